@@ -32,9 +32,9 @@ func showActivity(v *visit) error {
 }
 
 func dismissNews(v *visit) error {
-	id, err := strconv.ParseInt(v.r.PathValue("id"), 10, 64)
+	id, err := v.numberOf("news")
 	if err != nil {
-		return refusal.NoSuch("news")
+		return err
 	}
 	return v.changed(activity.Dismiss(v.ctx, v.me, id))
 }

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"strconv"
 	"strings"
 
 	"parley/internal/admin"
@@ -52,8 +51,7 @@ func mintInvite(v *visit) error {
 }
 
 func revokeInvite(v *visit) error {
-	id, _ := strconv.ParseInt(v.r.PathValue("id"), 10, 64) // what is not a number names no invite
-	return v.changed(admin.RevokeInvite(v.ctx, v.me, id))
+	return v.changed(admin.RevokeInvite(v.ctx, v.me, v.rowNumber()))
 }
 
 func setSuspended(suspended bool) func(*visit) error {

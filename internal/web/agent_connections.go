@@ -1,13 +1,10 @@
 package web
 
 import (
-	"strconv"
-
 	"github.com/a-h/templ"
 
 	"parley/internal/agent"
 	"parley/internal/harness"
-	"parley/internal/refusal"
 	"parley/internal/web/page"
 )
 
@@ -30,9 +27,9 @@ func createToken(v *visit, a agent.Agent) error {
 }
 
 func revokeConnection(v *visit, a agent.Agent) error {
-	id, err := strconv.ParseInt(v.r.PathValue("id"), 10, 64)
+	id, err := v.numberOf("connection")
 	if err != nil {
-		return refusal.NoSuch("connection")
+		return err
 	}
 	return v.changed(agent.Revoke(v.ctx, v.me, a.Address, id))
 }

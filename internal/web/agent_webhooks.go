@@ -1,12 +1,9 @@
 package web
 
 import (
-	"strconv"
-
 	"github.com/a-h/templ"
 
 	"parley/internal/agent"
-	"parley/internal/refusal"
 	"parley/internal/web/page"
 	"parley/internal/webhook"
 )
@@ -22,9 +19,9 @@ func webhooksSection(v *visit, a agent.Agent) (templ.Component, error) {
 }
 
 func endWebhook(v *visit, a agent.Agent) error {
-	id, err := strconv.ParseInt(v.r.PathValue("id"), 10, 64)
+	id, err := v.numberOf("webhook")
 	if err != nil {
-		return refusal.NoSuch("webhook")
+		return err
 	}
 	return v.changed(webhook.End(v.ctx, v.me, a.Address, id))
 }

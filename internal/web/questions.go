@@ -27,7 +27,7 @@ func questionCards(v *visit) ([]page.Card, error) {
 
 func withQuestion(settle func(*visit, message.Question) error) func(*visit) error {
 	return func(v *visit) error {
-		id, err := message.ParseID("question", v.r.PathValue("id"))
+		id, err := v.idOf("question")
 		if err != nil {
 			return err
 		}

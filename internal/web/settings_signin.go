@@ -2,7 +2,6 @@ package web
 
 import (
 	"cmp"
-	"strconv"
 
 	"github.com/a-h/templ"
 
@@ -38,12 +37,6 @@ func signInSections(v *visit) (templ.Component, error) {
 func browsersSection(v *visit) (templ.Component, error) {
 	sessions, err := signin.Sessions(v.ctx, v.me)
 	return page.Browsers(sessions), err
-}
-
-// rowNumber is the path's id. What is not a number names no row.
-func (v *visit) rowNumber() int64 {
-	id, _ := strconv.ParseInt(v.r.PathValue("id"), 10, 64)
-	return id
 }
 
 func changePassword(v *visit) error {

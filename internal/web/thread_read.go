@@ -1,8 +1,6 @@
 package web
 
 import (
-	"github.com/google/uuid"
-
 	"parley/internal/message"
 	"parley/internal/queue"
 	"parley/internal/refusal"
@@ -19,19 +17,6 @@ var threadRoutes = []route{
 	{pattern: "POST /threads/{id}/resume", handle: resumeThread},
 	{pattern: "GET /messages/{id}", handle: showMessage},
 	{pattern: "POST /messages/{id}/seen", handle: seeMessage},
-}
-
-// idOf reads the {id} of the path as that of a message, thread or attachment.
-func (v *visit) idOf(what string) (uuid.UUID, error) {
-	return message.ParseID(what, v.r.PathValue("id"))
-}
-
-// optionalID reads a field that is empty or holds such an id.
-func (v *visit) optionalID(name, what string) (uuid.UUID, error) {
-	if v.field(name) == "" {
-		return uuid.Nil, nil
-	}
-	return message.ParseID(what, v.field(name))
 }
 
 func showThread(v *visit) error {

@@ -62,16 +62,6 @@ func (v *visit) release() {
 	}
 }
 
-// field is a form or query value without surrounding space.
-func (v *visit) field(name string) string { return strings.TrimSpace(v.r.Form.Get(name)) }
-
-// writing is a text area's value as it was typed. Browsers send its line ends as CRLF.
-func (v *visit) writing(name string) string {
-	return strings.ReplaceAll(v.r.Form.Get(name), "\r\n", "\n")
-}
-
-func (v *visit) ticked(name string) bool { return v.r.Form.Get(name) != "" }
-
 // page renders a signed-in page. The section marks its link in the navigation.
 func (v *visit) page(title, section string, content templ.Component) error {
 	glance, err := queue.GlanceOf(v.ctx, v.me)
