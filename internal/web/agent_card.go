@@ -7,8 +7,6 @@ import (
 	"parley/internal/web/page"
 )
 
-var agentCardRoutes = []route{{pattern: "POST /agents/{handle}/card", handle: withAgent(setAgentCard)}}
-
 func cardSection(v *visit, a agent.Agent) (templ.Component, error) {
 	card, err := agent.CardOf(v.ctx, v.Gate, v.me, a.Address)
 	return page.AgentCard(a, card, agent.Endpoint(v.URL, a.Address)), err

@@ -8,8 +8,6 @@ import (
 	"parley/internal/webhook"
 )
 
-var webhookRoutes = []route{{pattern: "POST /agents/{handle}/webhooks/{id}/end", handle: withAgent(endWebhook)}}
-
 func webhooksSection(v *visit, a agent.Agent) (templ.Component, error) {
 	hooks, err := webhook.List(v.ctx, v.me, a.Address)
 	if err != nil || len(hooks) == 0 {

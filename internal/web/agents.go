@@ -17,12 +17,15 @@ var agentRoutes = []route{
 	{pattern: "GET /agents", handle: showAgents},
 	{pattern: "POST /agents", handle: createAgent},
 	{pattern: "GET /agents/{handle}", handle: withAgent(showAgent)},
+	{pattern: "POST /agents/{handle}/delete", handle: withAgent(deleteAgent)},
 	{pattern: "POST /agents/{handle}/policy", handle: withAgent(setAgentPolicy)},
 	{pattern: "POST /agents/{handle}/tokens", handle: withAgent(createToken)},
 	{pattern: "POST /agents/{handle}/connections/{id}/revoke", handle: withAgent(revokeConnection)},
 	{pattern: "POST /agents/{handle}/signout", handle: withAgent(signOutEverywhere)},
 	{pattern: "POST /agents/{handle}/grants", handle: withAgent(setGrant)},
 	{pattern: "POST /agents/{handle}/grants/{target}/remove", handle: withAgent(removeGrant)},
+	{pattern: "POST /agents/{handle}/card", handle: withAgent(setAgentCard)},
+	{pattern: "POST /agents/{handle}/webhooks/{id}/end", handle: withAgent(endWebhook)},
 }
 
 // agentSections are the parts of an agent's page, from the top. A part with nothing to show gives nil.

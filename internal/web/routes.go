@@ -2,7 +2,7 @@ package web
 
 import "slices"
 
-// routes is the whole route table. Each file lists its own part.
+// routes is the whole route table. Each page lists its own part.
 func routes() []route {
 	return slices.Concat(
 		signInRoutes,
@@ -21,16 +21,18 @@ func routes() []route {
 		activityRoutes,
 		decisionRoutes,
 		taskRoutes,
-		agentCardRoutes,
-		webhookRoutes,
 		notificationRoutes,
 		threadListRoutes,
+		searchRoutes,
 		threadRoutes,
 		composerRoutes,
+		recipientRoutes,
 		attachmentRoutes,
 		adminRoutes,
 		dataRoutes,
 		projectRoutes,
+		memberRoutes,
+		seatRoutes,
 		teamRoutes,
 		checklistRoutes,
 	)

@@ -8,7 +8,6 @@ import (
 	"parley/internal/agent"
 	"parley/internal/message"
 	"parley/internal/refusal"
-	"parley/internal/search"
 	"parley/internal/web/page"
 )
 
@@ -16,7 +15,7 @@ const rowsPerPage = 30
 
 var threadListRoutes = []route{
 	{pattern: "GET /threads", handle: listThreads},
-	{pattern: "GET /search", handle: searchMessages},
+	{pattern: "POST /trash/empty", handle: emptyTrash},
 }
 
 func listThreads(v *visit) (err error) {
@@ -41,20 +40,4 @@ func listThreads(v *visit) (err error) {
 	return v.page("Conversations", "threads", page.Threads(list))
 }
 
-func searchMessages(v *visit) (err error) {
-	found := page.Found{Typed: v.field("q"), After: v.field("after")}
-	if found.Thread, err = v.optionalID("thread", "thread"); err != nil {
-		return err
-	}
-	if found.Typed != "" {
-		if found.Words, err = search.ParseQuery(found.Typed); err != nil {
-			found.Problem = refusal.From(v.ctx, err).Error()
-		} else if found.Page, err = message.Search(v.ctx, v.me, message.SearchQuery{
-			Words: found.Words, Thread: found.Thread, After: found.After, Size: message.Size{Messages: rowsPerPage},
-		}); err != nil {
-			return err
-		}
-	}
-	// The words stay out of the title, which the browser shows to anyone who passes by.
-	return v.page("Search", "search", page.Search(found))
-}
+func emptyTrash(v *visit) error { return v.changed(message.EmptyTrash(v.ctx, v.me)) }
