@@ -56,7 +56,7 @@ func (e *exchange) translate(err error) error {
 func kindOf(refused *refusal.Error) error {
 	kind := sdk.ErrUnauthorized // permissions, brakes and limits
 	switch refused.Code {
-	case refusal.Invalid, refusal.TooLarge, refusal.UnknownRecipient, "key_reused":
+	case refusal.Invalid, refusal.TooLarge, refusal.UnknownRecipient, refusal.KeyReused:
 		kind = sdk.ErrInvalidParams
 	case refusal.NotFound:
 		kind = sdk.ErrTaskNotFound

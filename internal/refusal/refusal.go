@@ -22,6 +22,7 @@ const (
 	NoGrant          Code = "no_grant"
 	NotAccepting     Code = "not_accepting"
 	RateLimited      Code = "rate_limited"
+	KeyReused        Code = "key_reused"
 	TaskEnded        Code = "task_ended"
 	Unavailable      Code = "unavailable"
 	// Unauthenticated means the credential is missing, revoked, expired or suspended.

@@ -64,17 +64,15 @@ func (v *visit) sendDraft(draft message.Draft) (receipt message.Receipt, err err
 	}
 	receipt, err = v.Relay.Send(v.ctx, v.me, draft)
 	switch {
-	case refusal.Is(err, keyReused):
+	case refusal.Is(err, refusal.KeyReused):
 		v.w.Header().Set("HX-Trigger", "key-used")
-		err = refusal.New(keyReused, "Your message was sent after all, as it was before you changed it.").
+		err = refusal.New(refusal.KeyReused, "Your message was sent after all, as it was before you changed it.").
 			Then("Send again to add this version as a new message.")
 	case refusal.Is(err, refusal.NotAccepting):
 		v.w.Header().Set("HX-Trigger", "not-accepted")
 	}
 	return receipt, err
 }
-
-const keyReused refusal.Code = "key_reused"
 
 func (v *visit) uploads() (uploads []message.Upload, err error) {
 	if v.r.MultipartForm == nil {
