@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -15,6 +14,7 @@ import (
 	"parley/internal/db"
 	"parley/internal/egress"
 	"parley/internal/mail"
+	"parley/internal/notify"
 )
 
 // Channels are this server's ways to reach an owner.
@@ -41,9 +41,9 @@ func (d *due) headline() string {
 
 func (d *due) path() string { return "/#" + d.Card }
 
-// noteTold stores what has been sent even while the node stops, so that no other sends it again.
+// noteTold stores which cards a device or a mailbox has heard of.
 func noteTold(ctx context.Context, jobs *pgxpool.Pool, sql string, target int64, d *due) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	ctx, cancel := notify.Recording(ctx)
 	defer cancel()
 	_, err := jobs.Exec(ctx, sql, target, d.Marks)
 	return err

@@ -51,12 +51,10 @@ func (c *Channels) ReminderSender(jobs *pgxpool.Pool, gate *account.Gate) notify
 		if err != nil || address == "" {
 			return err
 		}
-		err = c.Mail.Send(ctx, mail.Message{
+		err = notify.Email(ctx, c.Mail, mail.Message{
 			To: address, Subject: news.headline() + " in Parley", Body: fmt.Sprintf(reminderBody, person, c.URL.String()+news.path(), c.URL),
 		})
-		if errors.Is(err, mail.ErrRejected) {
-			return fmt.Errorf("%w: %w", notify.ErrPermanent, err)
-		} else if err != nil {
+		if err != nil {
 			return err
 		}
 		return noteTold(ctx, jobs, `

@@ -11,7 +11,9 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"time"
 
+	"parley/internal/mail"
 	"parley/internal/refusal"
 )
 
@@ -59,4 +61,19 @@ func Outcome(response *http.Response, err error) error {
 	default:
 		return fmt.Errorf("%w: %w", ErrPermanent, Answered(status))
 	}
+}
+
+// Email sends a message, and returns a Sender's result: a rejected one is not tried again.
+func Email(ctx context.Context, through *mail.Sender, message mail.Message) error {
+	err := through.Send(ctx, message)
+	if errors.Is(err, mail.ErrRejected) {
+		return fmt.Errorf("%w: %w", ErrPermanent, err)
+	}
+	return err
+}
+
+// Recording returns the context in which to store what came of a notice. It outlasts ctx for a
+// moment, so that a node which is stopping still notes what it has sent, and no other sends it again.
+func Recording(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 }

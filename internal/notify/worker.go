@@ -99,8 +99,7 @@ func (w Worker) send(ctx context.Context, notice Notice) {
 	defer cancel()
 	failure := w.Senders[notice.Kind](sending, notice)
 
-	// The outcome is stored even while the node stops, so that no other has to wait out the lease.
-	ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	ctx, cancel = Recording(ctx)
 	defer cancel()
 	var err error
 	if failure != nil && !errors.Is(failure, ErrPermanent) && notice.Attempt < maxAttempts {

@@ -37,15 +37,6 @@ func (m *Methods) EmailChangeSender(jobs *pgxpool.Pool) notify.Sender {
 		if present, err := mail.VerifiedAddress(ctx, jobs, m.gate, notice.Target); err != nil || present == former {
 			return err
 		}
-		return m.sendNotice(ctx, mail.Message{To: former, Subject: "Your Parley email address changed", Body: fmt.Sprintf(emailChangeText, m.url)})
+		return notify.Email(ctx, m.Mail, mail.Message{To: former, Subject: "Your Parley email address changed", Body: fmt.Sprintf(emailChangeText, m.url)})
 	}
-}
-
-// sendNotice sends for the outbox, which should not try a rejected address again.
-func (m *Methods) sendNotice(ctx context.Context, message mail.Message) error {
-	err := m.Mail.Send(ctx, message)
-	if errors.Is(err, mail.ErrRejected) {
-		return errors.Join(notify.ErrPermanent, err)
-	}
-	return err
 }

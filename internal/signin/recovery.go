@@ -75,6 +75,6 @@ func (m *Methods) ResetSender(jobs *pgxpool.Pool) notify.Sender {
 		if to == "" {
 			return err
 		}
-		return m.sendNotice(ctx, mail.Message{To: to, Subject: "Reset your Parley password", Body: fmt.Sprintf(resetText, m.url, code)})
+		return notify.Email(ctx, m.Mail, mail.Message{To: to, Subject: "Reset your Parley password", Body: fmt.Sprintf(resetText, m.url, code)})
 	}
 }

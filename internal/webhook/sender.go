@@ -86,8 +86,7 @@ func (h *Hooks) post(ctx context.Context, t target, id string, message any) erro
 
 // settle moves a webhook past its first event, unless that is to be tried again.
 func settle(ctx context.Context, jobs *pgxpool.Pool, notice notify.Notice, found pending, failure error) error {
-	// A node that is stopping still notes what it has delivered.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	ctx, cancel := notify.Recording(ctx)
 	defer cancel()
 	status, _ := errors.AsType[notify.Answered](failure)
 	skipped := status == http.StatusGone || status == http.StatusRequestEntityTooLarge ||
