@@ -5,16 +5,12 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/http"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"parley/internal/account"
-	"parley/internal/db"
-	"parley/internal/live"
 	"parley/internal/notify"
 )
 
@@ -27,7 +23,6 @@ const (
 	rememberedEvents = 1000
 	// An event that the receiver keeps turning down is skipped, so that it does not hold up the rest.
 	triesWhenRefused = 10
-	tendInterval     = time.Minute
 )
 
 // Sender posts a webhook's next event, and asks to be run again if there are more.
@@ -111,36 +106,4 @@ func remove(ctx context.Context, jobs *pgxpool.Pool, agent, id int64) error {
 	batch.Queue(`DELETE FROM webhooks WHERE id = $1`, id)
 	batch.Queue(`SELECT flag_webhooks($1)`, agent)
 	return jobs.SendBatch(ctx, &batch).Close()
-}
-
-// Tend frees the lapsed claims of agents that have webhooks, and clears away expired webhooks, from
-// now until ctx ends.
-func Tend(ctx context.Context, jobs *pgxpool.Pool, hub *live.Hub) {
-	for ctx.Err() == nil {
-		if err := tend(ctx, jobs, hub); err != nil && ctx.Err() == nil {
-			slog.WarnContext(ctx, "cannot tend webhooks", "error", err)
-		}
-		select {
-		case <-time.After(tendInterval):
-		case <-ctx.Done():
-		}
-	}
-}
-
-func tend(ctx context.Context, jobs *pgxpool.Pool, hub *live.Hub) error {
-	var agents []int64
-	if err := jobs.QueryRow(ctx, `SELECT ARRAY(SELECT DISTINCT agent_id FROM webhooks)`).Scan(&agents); err != nil {
-		return err
-	}
-	for _, agent := range agents {
-		var changed string
-		err := jobs.QueryRow(ctx, `SELECT coalesce(current_setting('parley.changed', true), '') FROM tend_webhooks($1)`, agent).Scan(&changed)
-		if err != nil {
-			return err
-		}
-		if ids := db.ParseIDs(changed); len(ids) > 0 {
-			hub.Publish(ids)
-		}
-	}
-	return nil
 }
