@@ -58,11 +58,3 @@ func given(args client.Args) client.Args {
 	}
 	return args
 }
-
-// exit is an error with an exit status of its own. Without a cause, nothing more is printed.
-type exit struct {
-	status int
-	cause  error
-}
-
-func (e exit) Error() string { return "exit" }

@@ -14,6 +14,7 @@ import (
 
 	"parley/internal/localdb"
 	"parley/internal/refusal"
+	"parley/internal/server"
 )
 
 const statusUsage = 2
@@ -84,4 +85,21 @@ func report(err error) (status int) {
 		fmt.Fprintln(os.Stderr, "parley:", escaped(err.Error()))
 	}
 	return status
+}
+
+// exit is an error with an exit status of its own. Without a cause, nothing more is printed.
+type exit struct {
+	status int
+	cause  error
+}
+
+func (e exit) Error() string { return "exit" }
+
+// withStore opens the database for the length of one command, whether or not a server is running.
+func withStore(ctx context.Context, location server.Location, use func(*server.Store) error) error {
+	store, err := location.Open(ctx, os.Stderr)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(store), store.Close())
 }

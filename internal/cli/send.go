@@ -121,20 +121,3 @@ func readBody(ctx context.Context) (string, error) {
 	}
 	return body, plaintext.Block("body", body, message.MaxBodyBytes)
 }
-
-// interruptibly lets Ctrl-C end a command that is reading standard input.
-func interruptibly[T any](ctx context.Context, input func() (T, error)) (none T, _ error) {
-	var value T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		value, err = input()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return value, err
-	case <-ctx.Done():
-		return none, ctx.Err()
-	}
-}

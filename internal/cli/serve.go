@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -59,13 +58,4 @@ func (c *serve) run(ctx context.Context, starting func(*server.Store, *server.Se
 		}
 		return profiled(c.CPUProfile, func() error { return node.Serve(ctx) })
 	})
-}
-
-// withStore opens the database for the length of one command, whether or not a server is running.
-func withStore(ctx context.Context, location server.Location, use func(*server.Store) error) error {
-	store, err := location.Open(ctx, os.Stderr)
-	if err != nil {
-		return err
-	}
-	return errors.Join(use(store), store.Close())
 }

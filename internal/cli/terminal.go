@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -77,4 +78,21 @@ func printJSON(value any) error {
 	}
 	_, err := fmt.Print(escaped(encoded.String()))
 	return err
+}
+
+// interruptibly lets Ctrl-C end a command that is reading standard input.
+func interruptibly[T any](ctx context.Context, input func() (T, error)) (none T, _ error) {
+	var value T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		value, err = input()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return value, err
+	case <-ctx.Done():
+		return none, ctx.Err()
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 
 	"golang.org/x/oauth2"
 
@@ -49,15 +50,11 @@ func discover(ctx context.Context, server string) (found metadata, err error) {
 	}
 	// A server that named another's consent page would be handed the code that was made there.
 	issuer, err := harness.ServerURL(found.Issuer)
-	if err != nil || !harness.IsSameServer(issuer, server) || !isUnder(issuer, found.Authorize) || !isUnder(issuer, found.Token) {
+	if err != nil || !harness.IsSameServer(issuer, server) || !strings.HasPrefix(found.Authorize, issuer+"/") || !strings.HasPrefix(found.Token, issuer+"/") {
 		return found, refusal.New(refusal.Invalid, "The server at %s says that its address is %.200q.", server, found.Issuer).
 			Then("Sign in to that address if you trust it, or correct the server's --url.")
 	}
 	return found, nil
-}
-
-func isUnder(issuer, endpoint string) bool {
-	return len(endpoint) > len(issuer) && endpoint[:len(issuer)+1] == issuer+"/"
 }
 
 func oauthConfig(authorize, token string) *oauth2.Config {
