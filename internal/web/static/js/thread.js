@@ -3,6 +3,8 @@
 // The server renders a window of messages round the one in ?at=, or else the end. Scrolling moves
 // ?at=, so paging, a live refresh and a reload are all the same request.
 
+import { antiForgeryHeaders } from "./request.js";
+
 const nearEndPixels = 48;
 const prefetchPixels = 800;
 const restMilliseconds = 120;
@@ -55,8 +57,7 @@ function follow(thread) {
     const last = shown.at(-1)?.dataset.message;
     if (!last || last === reported || !shown.some((message) => message.hasAttribute("data-unseen"))) return;
     reported = last;
-    const token = document.querySelector("meta[name=csrf-token]")?.getAttribute("content") ?? "";
-    fetch(`/messages/${last}/seen`, { method: "POST", headers: { "X-CSRF-Token": token } })
+    fetch(`/messages/${last}/seen`, { method: "POST", headers: antiForgeryHeaders() })
       .catch(() => undefined) // the next refresh tries again
       .finally(() => (reported = ""));
   }
