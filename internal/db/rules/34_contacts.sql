@@ -32,6 +32,22 @@ BEGIN
   RETURN false;
 END $$;
 
+-- Accepting a request that has been withdrawn must not turn into asking.
+CREATE FUNCTION parley_api.accept_contact(p_person text) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+  me caller := person();
+  other bigint := other_person(me, p_person);
+BEGIN
+  PERFORM pg_advisory_xact_lock(me.account # other);
+  PERFORM FROM contact_requests WHERE from_id = other AND to_id = me.account FOR UPDATE;
+  IF FOUND THEN
+    PERFORM request_contact(p_person);
+  ELSIF relation(me, other) <> 'contact' THEN
+    PERFORM refuse('not_found', format('%s is not asking to be your contact.', p_person), 'You can ask them from their page.');
+  END IF;
+END $$;
+
 -- Declines their request or withdraws yours.
 CREATE FUNCTION parley_api.drop_contact_request(p_person text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$

@@ -1,4 +1,4 @@
--- The admin mints invites and suspends accounts. No other function or policy looks at the role.
+-- The admin mints invites and suspends accounts. The role opens nobody's mail: no row policy looks at it.
 
 CREATE FUNCTION parley_private.admin() RETURNS caller LANGUAGE plpgsql STABLE AS $$
 DECLARE

@@ -8,7 +8,7 @@ BEGIN
   ELSIF NOT attempt('registrations', 2000, '1 hour') THEN
     PERFORM refuse('rate_limited', 'This server takes 2,000 client registrations an hour.', 'Try again later.');
   END IF;
-  -- Each registration clears more than it adds, so the table needs no other upkeep.
+  -- Each registration clears more than it adds, so the table stays small between purges.
   DELETE FROM oauth_clients WHERE id_hash = ANY (ARRAY(
     SELECT id_hash FROM oauth_clients WHERE expires_at <= now() ORDER BY expires_at LIMIT 100 FOR UPDATE SKIP LOCKED));
   INSERT INTO oauth_clients VALUES (sha256(p_client), p_sealed_metadata, now() + interval '1 day');
