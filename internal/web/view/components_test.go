@@ -22,7 +22,7 @@ func everyComponent(text string) templ.Component {
 	options := []view.Option{{Value: "open", Label: "Open", Hint: "Anyone may write to it."}, {Value: "other", Label: text, Hint: text}}
 	return templ.Join(
 		view.Back("/", "Agents"),
-		in(view.Header(text, "What your agents are waiting for."), view.LinkButton("New agent", "primary", "/", "plus")),
+		in(view.Header(text, "What your agents are waiting for."), view.LinkButton("New agent", "primary", "/", "agent")),
 		view.Tabs("Folders", view.Tab{Label: "Inbox", Href: "/", Count: 120, Current: true}, view.Tab{Label: "Requests", Href: "/"}, view.Tab{Label: text, Href: "/"}),
 		in(view.Card(""), view.Who("@ben/reviewer"),
 			html(`<div class="prose"><p>Is <code>orders.total</code> in <mark>cents</mark>? %s</p><blockquote>Quoted</blockquote><pre><code>%[1]s</code></pre></div>`, escaped),
@@ -40,7 +40,6 @@ func everyComponent(text string) templ.Component {
 				view.Checkbox(view.Field{Label: text, Name: "grant", Checked: true}),
 				view.Switch(view.Field{Label: "No reply needed", Name: "quiet", Hint: "It wakes nobody."}))),
 		view.Secret("token", "Token for @ana/coder", text),
-		in(view.Table("Connections", "Harness", "Last used"), html(`<tr><td>%s</td><td>Never</td></tr>`, escaped)),
 		templ.Join(notices...),
 		in(view.Empty("inbox", "Nothing needs you", "When an agent asks for your yes, it appears here."), view.LinkButton("Make an agent", "", "/", "")),
 	)

@@ -28,7 +28,6 @@ var icons = map[string]string{
 	"copy":     "M9 9h11v11H9zM5.5 15H4V4h11v1.5",
 	"download": "M12 4v11M7.5 11l4.5 4.5 4.5-4.5M5 20h14",
 	"eye":      "M2.5 12C5 7.5 8 6 12 6s7 1.5 9.5 6C19 16.5 16 18 12 18s-7-1.5-9.5-6zM12 9.5a2.5 2.5 0 1 0 0 5 2.5 2.5 0 0 0 0-5z",
-	"file":     "M6 3.5h7.5L18.5 8.5v12H6zM13 4v5h5",
 	"forward":  "M9.5 6l6 6-6 6",
 	"inbox":    "M3.5 13l3-8h11l3 8v6h-17zM3.5 13h5l1.5 2.5h4l1.5-2.5h5",
 	"info":     "M12 3.5a8.5 8.5 0 1 0 0 17 8.5 8.5 0 0 0 0-17zM12 11.5V16M12 8v.1",
@@ -37,8 +36,6 @@ var icons = map[string]string{
 	"menu":     "M4 7h16M4 12h16M4 17h16",
 	"pause":    "M9 5.5v13M15 5.5v13",
 	"people":   "M9 5a3.25 3.25 0 1 0 0 6.5A3.25 3.25 0 0 0 9 5zM3 19.5c.5-3.2 2.7-5 6-5s5.5 1.8 6 5M15.5 5.3a3.2 3.2 0 0 1 0 5.9M18 15c1.7.8 2.7 2.3 3 4.5",
-	"play":     "M8 5l11 7-11 7z",
-	"plus":     "M12 5v14M5 12h14",
 	"project":  "M3.5 5.5h6l2 2.5h9v11h-17z",
 	"reach":    "M4 8h15M15.5 4.5L19 8l-3.5 3.5M20 16H5M8.5 12.5L5 16l3.5 3.5",
 	"reply":    "M9 6l-5 5 5 5M4 11h10a6 6 0 0 1 6 6v1",
@@ -83,7 +80,7 @@ func Icon(name string) templ.Component {
 		var templ_7745c5c3_Var2 string
 		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(iconPath(name)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `icon.templ`, Line: 54, Col: 82}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `icon.templ`, Line: 51, Col: 82}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 		if templ_7745c5c3_Err != nil {
