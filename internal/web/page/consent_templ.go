@@ -161,7 +161,7 @@ func Consent(f ConsentForm) templ.Component {
 			templ_7745c5c3_Err = view.Input(view.Field{
 				Label: "Name of the new agent", Name: "handle", Value: f.NewHandle,
 				Hint:  "Letters, digits and hyphens. Its address will be " + f.Person + "/name.",
-				Attrs: view.Attrs{"autocomplete": "off", "autocapitalize": "none", "spellcheck": "false"},
+				Attrs: uncorrected(),
 			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

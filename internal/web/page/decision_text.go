@@ -10,10 +10,6 @@ import (
 	"parley/internal/screen"
 )
 
-func messageAction(m message.Message, action string) string {
-	return "/messages/" + m.ID.String() + "/" + action
-}
-
 // audienceOf says everyone who will be able to read a held message.
 func audienceOf(m message.Message) string {
 	if m.Project != "" {

@@ -13,13 +13,6 @@ import (
 
 const excerptChars = 240
 
-// PlaceOf is the address of a message in its thread.
-func PlaceOf(m message.Message) string {
-	return "/threads/" + m.Thread.String() + "?at=" + m.ID.String()
-}
-
-func attachmentURL(file message.File) string { return "/attachments/" + file.ID.String() }
-
 // awaitsDecision holds for a message that its reader has yet to let through.
 func awaitsDecision(m message.Message) bool { return m.State == "held" || len(m.WaitingFor) > 0 }
 

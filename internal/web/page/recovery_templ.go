@@ -49,7 +49,7 @@ func Recover(code string, offer SignInOffer) templ.Component {
 			if code == "" {
 				templ_7745c5c3_Err = view.Input(view.Field{
 					Label: "Recovery code", Name: "code", Hint: "One of those that you saved. Each works once.", Required: true,
-					Attrs: view.Attrs{"autocomplete": "off", "autocapitalize": "none", "spellcheck": "false"},
+					Attrs: uncorrected(),
 				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

@@ -167,7 +167,7 @@ func Welcome(me string, offer project.Offer) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = view.Input(view.Field{Label: "Agent’s name", Name: "agent", Value: "coder", Hint: "The name coder gives the address " + me + "/coder.", Attrs: view.Attrs{"autocapitalize": "none", "autocomplete": "off", "spellcheck": "false"}}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = view.Input(view.Field{Label: "Agent’s name", Name: "agent", Value: "coder", Hint: "The name coder gives the address " + me + "/coder.", Attrs: uncorrected()}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

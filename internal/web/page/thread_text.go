@@ -3,7 +3,6 @@ package page
 import (
 	"cmp"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -48,17 +47,6 @@ func (l ThreadList) filters() []view.Option {
 	return options
 }
 
-// withQuery adds names and values in turn to a path, leaving out those with no value.
-func withQuery(path string, pairs ...string) string {
-	query := url.Values{}
-	for pair := range slices.Chunk(pairs, 2) {
-		if pair[1] != "" {
-			query.Set(pair[0], pair[1])
-		}
-	}
-	return strings.TrimSuffix(path+"?"+query.Encode(), "?")
-}
-
 // Conversation is a thread as its page shows it.
 type Conversation struct {
 	Tasks map[uuid.UUID]task.Task // by the message that opened each
@@ -77,8 +65,6 @@ func (c Conversation) repeatsTitle(m message.Message) bool {
 	const fitsOnAPhone = 40
 	return m.ID == c.Thread.Opening && len(m.Subject) <= fitsOnAPhone && !awaitsDecision(m)
 }
-
-func threadURL(t message.Thread) string { return "/threads/" + t.ID.String() }
 
 // subjectOr is the first subject among messages.
 func subjectOr(messages []message.Message, otherwise string) string {
