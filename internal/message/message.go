@@ -103,17 +103,24 @@ func (m Message) chars() int {
 func JSONChars(text string) int {
 	chars := 0
 	for i := range len(text) {
-		switch b := text[i]; {
-		case b == '"' || b == '\\' || b == '\n' || b == '\r' || b == '\t':
-			chars += 2
-		case b < ' ':
-			chars += 6
-		case utf8.RuneStart(b):
-			chars++
-		}
+		chars += int(charsForByte[text[i]])
 	}
 	return chars
 }
+
+var charsForByte = func() (chars [256]uint8) {
+	for b := range chars {
+		switch {
+		case b == '"' || b == '\\' || b == '\n' || b == '\r' || b == '\t':
+			chars[b] = 2
+		case b < ' ':
+			chars[b] = 6
+		case utf8.RuneStart(byte(b)):
+			chars[b] = 1
+		}
+	}
+	return chars
+}()
 
 // Get opens one message.
 func Get(ctx context.Context, me *account.Caller, id uuid.UUID) (Message, error) {

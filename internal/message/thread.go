@@ -56,7 +56,7 @@ const notInMyTrash = `($1::bigint = $2::bigint OR
 
 // selectThread pages in one direction from place $5. A message that an agent was shown late
 // stands at its late place, and its own held one stays where it was, so that paging forwards misses nothing.
-func selectThread(comparison, order, sign string) string {
+func selectThread(comparison, order, sign string) selection {
 	return selectMessages(`
 		WITH late AS MATERIALIZED (
 			SELECT message_id AS id, late_seq AS seq FROM copies WHERE party_id = $1 AND thread_id = $4 AND late_seq IS NOT NULL)

@@ -2,7 +2,7 @@
 -- for the transaction; only its hash is stored. No id that the server supplies is ever believed.
 
 CREATE VIEW parley_private.honoured AS
-  SELECT c.hash, coalesce(c.connection_id, c.id) AS id, c.party_id, c.account_id, a.work_domain, a.is_admin, c.audience, c.read_only, c.expires_at
+  SELECT c.hash, coalesce(c.connection_id, c.id) AS id, c.party_id, c.account_id, a.work_domain, c.audience, c.read_only, c.expires_at
   FROM credentials c JOIN accounts a ON a.id = c.account_id
   WHERE c.revoked_at IS NULL AND c.expires_at > now() AND a.suspended_at IS NULL;
 
@@ -78,15 +78,21 @@ END $$;
 
 CREATE FUNCTION parley_api.my_account() RETURNS bigint
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+  account bigint;
 BEGIN
-  RETURN (SELECT account_id FROM presented);
+  SELECT account_id INTO account FROM presented;
+  RETURN account;
 END $$;
 
 -- The caller's account if the caller is its person.
 CREATE FUNCTION parley_api.my_person() RETURNS bigint
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+  account bigint;
 BEGIN
-  RETURN (SELECT account_id FROM presented WHERE party_id = account_id);
+  SELECT account_id INTO account FROM presented WHERE party_id = account_id;
+  RETURN account;
 END $$;
 
 -- Whose mail the caller reads: an agent its own, a person theirs and all their agents'.

@@ -32,6 +32,12 @@ BEGIN
   RETURN result;
 END $$;
 
+-- Reads under the caller's row policies. As a function, it costs a page with no posts nothing.
+CREATE FUNCTION parley_api.project_names(p_projects bigint[]) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN (SELECT jsonb_object_agg(id, name) FROM projects WHERE id = ANY (p_projects));
+END $$;
+
 -- For the caller's own messages, where each stands with each recipient. It does not say which
 -- folder a recipient moved it to, or why one refused it.
 CREATE FUNCTION parley_api.delivery_states(p_messages uuid[]) RETURNS jsonb
