@@ -5,12 +5,16 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"strconv"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 
 	"parley/internal/account"
 	"parley/internal/refusal"
 )
+
+const largestKeptResponse = 256 << 10
 
 // exchange is one HTTP request and its response.
 type exchange struct {
@@ -22,9 +26,21 @@ type exchange struct {
 	standIns standIns
 }
 
+var responses = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
 // Write is given each of the SDK's messages whole.
 func (e *exchange) Write(data []byte) (int, error) {
-	if _, err := e.Response.Write(e.standIns.restore(data)); err != nil {
+	response := responses.Get().(*bytes.Buffer)
+	defer func() {
+		if response.Reset(); response.Cap() <= largestKeptResponse {
+			responses.Put(response)
+		}
+	}()
+	// With its length known, a long result is not sent in chunks.
+	if e.standIns.restore(response, data) && e.Header().Get("Content-Type") == "application/json" {
+		e.Header().Set("Content-Length", strconv.Itoa(response.Len()))
+	}
+	if _, err := e.Response.Write(response.Bytes()); err != nil {
 		return 0, err
 	}
 	return len(data), nil
@@ -65,6 +81,7 @@ func (d *Door) turnAway(w http.ResponseWriter, r *http.Request, err error) {
 	refused := refusal.From(r.Context(), err)
 	account.Challenge(w.Header(), r, d.url, refused)
 	w.Header().Set("Content-Type", "application/json")
+	w.Header().Del("Content-Length") // of the response that this replaces
 	w.WriteHeader(refused.Status())
 	_ = json.MarshalWrite(w, failure{refused}) // the client may have gone
 }

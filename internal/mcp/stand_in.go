@@ -21,7 +21,11 @@ type standIns struct {
 	swaps []swap
 }
 
-type swap struct{ standIn, actual []byte }
+type swap struct {
+	standIn, actual []byte
+	asText          bool // actual goes inside a string
+	at              int  // where the response has standIn
+}
 
 // span is where a value lies in the JSON that is being decoded.
 type span struct{ start, end int64 }
@@ -56,27 +60,58 @@ func (s *standIns) argumentsOf(request *sdk.CallToolRequest) []byte {
 }
 
 // result holds encoded twice, since some harnesses show the model only the structured result and others only the text.
-func (s *standIns) result(encoded []byte, images []sdk.Content) (*sdk.CallToolResult, error) {
-	quoted, err := jsontext.AppendQuote(make([]byte, 0, len(encoded)+len(encoded)/8), encoded)
+func (s *standIns) result(encoded []byte, images []sdk.Content) *sdk.CallToolResult {
 	return &sdk.CallToolResult{
-		Content:           append([]sdk.Content{&sdk.TextContent{Text: s.add(quoted)}}, images...),
-		StructuredContent: s.add(encoded),
-	}, err
+		Content:           append([]sdk.Content{&sdk.TextContent{Text: s.add(swap{actual: encoded, asText: true})}}, images...),
+		StructuredContent: s.add(swap{actual: encoded}),
+	}
 }
 
-func (s *standIns) add(actual []byte) string {
+func (s *standIns) add(one swap) string {
 	standIn := rand.Text()
+	one.standIn = []byte(`"` + standIn + `"`)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.swaps = append(s.swaps, swap{[]byte(`"` + standIn + `"`), actual})
+	s.swaps = append(s.swaps, one)
 	return standIn
 }
 
-func (s *standIns) restore(response []byte) []byte {
+// restore writes response to out with the results in place of their stand-ins, and reports whether it had any.
+func (s *standIns) restore(out *bytes.Buffer, response []byte) (restored bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, swap := range s.swaps {
-		response = bytes.Replace(response, swap.standIn, swap.actual, 1)
+	for i := range s.swaps {
+		s.swaps[i].at = bytes.Index(response, s.swaps[i].standIn)
 	}
-	return response
+	slices.SortFunc(s.swaps, func(a, b swap) int { return a.at - b.at })
+	written := 0
+	for _, one := range s.swaps {
+		if one.at < 0 {
+			continue
+		}
+		out.Write(response[written:one.at])
+		if written = one.at + len(one.standIn); one.asText {
+			writeAsString(out, one.actual)
+		} else {
+			out.Write(one.actual)
+		}
+	}
+	out.Write(response[written:])
+	return written > 0
+}
+
+// writeAsString quotes compact JSON, in which only quotes and backslashes can need escaping.
+func writeAsString(out *bytes.Buffer, encoded []byte) {
+	out.WriteByte('"')
+	if bytes.IndexByte(encoded, '\\') >= 0 {
+		encoded = bytes.ReplaceAll(encoded, []byte(`\`), []byte(`\\`))
+	}
+	for more := true; more; {
+		var before []byte
+		before, encoded, more = bytes.Cut(encoded, []byte(`"`))
+		if out.Write(before); more {
+			out.WriteString(`\"`)
+		}
+	}
+	out.WriteByte('"')
 }

@@ -153,6 +153,6 @@ func (d *Door) handler(t *tool) sdk.ToolHandler {
 		if err != nil {
 			return nil, err
 		}
-		return e.standIns.result(encoded, images)
+		return e.standIns.result(encoded, images), nil
 	}
 }
