@@ -9,6 +9,7 @@ import (
 
 	"parley/internal/account"
 	"parley/internal/address"
+	"parley/internal/live"
 )
 
 const (
@@ -72,7 +73,10 @@ func (s *Sessions) Visit(ctx context.Context, me *account.Caller, name string) (
 		return visit, err
 	}
 	hash := SessionHash(me, me.Address, name)
-	if err := me.DB.Call(ctx, &visit, "open_session($1, $2)", hash, me.SealText(me.Party, sessionNameField+string(hash), name)); err != nil {
+	live.Aside(func() { // a long poll may follow
+		err = me.DB.Call(ctx, &visit, "open_session($1, $2)", hash, me.SealText(me.Party, sessionNameField+string(hash), name))
+	})
+	if err != nil {
 		return visit, err
 	}
 	// The database must hear of a second use, which is what keeps a session from being withdrawn.

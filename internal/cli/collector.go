@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	ballastBytes = 28 << 20
-	heapGrowth   = 40 // percent
+	ballastBytes = 44 << 20
+	heapGrowth   = 25 // percent
 )
 
 // calmCollector makes garbage collection rare while the heap is small, and keeps a large heap from

@@ -47,7 +47,7 @@ func New(gate *account.Gate, relay *message.Relay, sessions *agent.Sessions, web
 		server.AddTool(t.describe(), d.handler(t))
 	}
 	addEvents(server)
-	server.AddReceivingMiddleware(noteHarness)
+	server.AddReceivingMiddleware(makeRoom, noteHarness)
 	d.protocol = sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{
 		Stateless:           true,
 		JSONResponse:        true,

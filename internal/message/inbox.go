@@ -9,6 +9,7 @@ import (
 
 	"parley/internal/account"
 	"parley/internal/cursor"
+	"parley/internal/live"
 	"parley/internal/refusal"
 )
 
@@ -54,7 +55,7 @@ var (
 )
 
 // Inbox lists a folder, oldest first. Reading consumes nothing.
-func (r *Relay) Inbox(ctx context.Context, me *account.Caller, q InboxQuery) (Page, error) {
+func (r *Relay) Inbox(ctx context.Context, me *account.Caller, q InboxQuery) (page Page, err error) {
 	switch q.Folder {
 	case "inbox", "archive", "trash", "sent":
 	case "requests":
@@ -68,7 +69,7 @@ func (r *Relay) Inbox(ctx context.Context, me *account.Caller, q InboxQuery) (Pa
 
 	watch := r.hub.Watch(me.Party)
 	defer watch.Close()
-	page, err := r.readInTurn(ctx, me, q)
+	live.Aside(func() { page, err = r.readInTurn(ctx, me, q) })
 	if err != nil || len(page.Messages) > 0 {
 		return page, err
 	}
