@@ -168,7 +168,7 @@ func OpenQuestion(ctx context.Context, me *account.Caller, id uuid.UUID) (Questi
 // Answer replies to a question as its owner. Of two answers given at once, one is sent.
 func (r *Relay) Answer(ctx context.Context, me *account.Caller, q Question, answer string) error {
 	_, err := r.Send(ctx, me, Draft{ReplyTo: q.ID, Body: answer, Key: "answer " + q.ID.String()})
-	if refusal.Is(err, "key_reused") {
+	if refusal.Is(err, refusal.KeyReused) {
 		return errSettled
 	}
 	return err

@@ -65,11 +65,12 @@ func (r *Relay) Send(ctx context.Context, me *account.Caller, d Draft) (Receipt,
 	if err != nil {
 		return Receipt{}, err
 	}
-	addresses, sessions := make([]string, len(d.recipients)), make([][]byte, len(d.recipients))
+	addresses := make([]string, len(d.recipients))
+	var sessions [][]byte // as far as the last recipient that has one
 	for i, recipient := range d.recipients {
 		addresses[i] = recipient.String()
 		if recipient.Session != "" {
-			sessions[i] = agent.SessionHash(me, addresses[i], recipient.Session)
+			sessions = append(append(sessions, make([][]byte, i-len(sessions))...), agent.SessionHash(me, addresses[i], recipient.Session))
 		}
 	}
 	var mentions []string
@@ -110,18 +111,18 @@ func (r *Relay) Send(ctx context.Context, me *account.Caller, d Draft) (Receipt,
 		}
 		return me.DB.Call(ctx, result, call, args...)
 	})
-	if err == nil {
-		receipt.complete(&d, id, credential)
-	}
 	if err != nil {
 		r.routes.Remove(way)
-	} else if vaults != nil {
+		if refusal.Is(err, refusal.UnknownRecipient) {
+			err = suggest(ctx, me, addresses, err)
+		}
+		return Receipt{}, err
+	}
+	if vaults != nil {
 		r.routes.Add(way, vaults)
 	}
-	if refusal.Is(err, refusal.UnknownRecipient) {
-		err = suggest(ctx, me, addresses, err)
-	}
-	return receipt, err
+	receipt.complete(&d, id, credential)
+	return receipt, nil
 }
 
 func (r *Relay) guess(me *account.Caller, way route) []*keyring.Vault {

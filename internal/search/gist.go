@@ -22,16 +22,17 @@ var asciiGist = func() (table [utf8.RuneSelf]byte) {
 // Gist returns text without case, spacing, punctuation or invisible characters. Two messages with
 // the same gist say the same words. Accents, symbols and emoji stay, since they change the meaning.
 func Gist(text string) []byte {
-	gist := make([]byte, 0, len(text))
+	gist, kept := make([]byte, len(text)), 0
 	for at := range len(text) {
 		if text[at] >= utf8.RuneSelf {
 			return unicodeGist(text)
 		}
-		if c := asciiGist[text[at]]; c != 0 {
-			gist = append(gist, c)
+		c := asciiGist[text[at]]
+		if gist[kept] = c; c != 0 { // compiles to no branch, which each word's end would mispredict
+			kept++
 		}
 	}
-	return gist
+	return gist[:kept]
 }
 
 func unicodeGist(text string) []byte {

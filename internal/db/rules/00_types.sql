@@ -4,7 +4,7 @@
 CREATE TYPE parley_private.caller AS (
   party bigint, account bigint, address text, is_agent boolean, work_domain text, credential bigint);
 
--- A sender writing to one address, with what the rules need to know of the thread.
+-- A sender writing to one address, with what the rules need to know of the thread. A new one has no id yet.
 CREATE TYPE parley_private.approach AS (
   s caller, address text, thread uuid, members bigint[], approached_by bigint[], heard_from bigint[]);
 
@@ -40,15 +40,12 @@ CREATE TYPE parley_private.heading AS (me caller, t threads, own participants, a
 -- The first of a run of positions that has been set aside for each of some parties or accounts.
 CREATE TYPE parley_private.reserved AS (holders bigint[], firsts bigint[]);
 
--- Rows that are worked out one message at a time, and stored for many at once.
+-- A copy is worked out for one message at a time, and stored for many at once.
 CREATE TYPE parley_private.new_copy AS (
   message_id uuid, thread_id uuid, party_id bigint, account_id bigint, folder text,
   late_seq bigint, session integer, wakes boolean,
   author_id bigint, author_account bigint); -- set if it is a delivery
 
-CREATE TYPE parley_private.authorship AS (
-  thread_id uuid, party_id bigint, account_id bigint, message_id uuid, session integer, recent_sends integer, written_to bigint[]);
-
 -- A send that has been decided: its answer, and the rows that it has yet to add.
 CREATE TYPE parley_private.sending AS (
-  answer json, thread_id uuid, new_thread threads, message messages, keys message_keys[], authorship authorship, copies new_copy[]);
+  answer json, thread_id uuid, new_thread threads, message messages, keys message_keys[], authorship participants, copies new_copy[]);

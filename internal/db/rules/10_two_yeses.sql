@@ -72,7 +72,7 @@ DECLARE
   address text;
 BEGIN
   FOREACH address IN ARRAY p_addresses LOOP
-    result := result || ROW(s, address, t.id, t.members, p_own.approached_by, p_own.heard_from)::approach;
+    result := result || ROW(s, address, CASE WHEN t.last_seq > 0 THEN t.id END, t.members, p_own.approached_by, p_own.heard_from)::approach;
   END LOOP;
   RETURN result;
 END $$;

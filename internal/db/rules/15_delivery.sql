@@ -26,7 +26,7 @@ END $$;
 CREATE FUNCTION parley_private.ask_for_keys(p_needed bigint[]) RETURNS json LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN json_build_object('needs', (
-    SELECT json_agg((SELECT json_build_object('id', vault, 'version', max(key_version), 'wrapped', max(encode(wrapped, 'base64')))
+    SELECT json_agg((SELECT json_build_object('id', vault, 'version', max(key_version), 'wrapped', max(replace(encode(wrapped, 'base64'), E'\n', '')))
                      FROM vaults WHERE account_id = vault))
     FROM unnest(p_needed) vault));
 END $$;
@@ -118,8 +118,8 @@ BEGIN
 END $$;
 
 -- The author's side of the thread after m. p_accounts are those that the message reached.
-CREATE FUNCTION parley_private.authorship_of(m messages, p_own participants, p_accounts bigint[]) RETURNS authorship
-LANGUAGE plpgsql IMMUTABLE AS $$
+CREATE FUNCTION parley_private.authorship_of(m messages, p_own participants, p_accounts bigint[]) RETURNS participants
+LANGUAGE plpgsql STABLE AS $$
 DECLARE
   written bigint[] := p_own.written_to;
   account bigint;
@@ -127,8 +127,16 @@ BEGIN
   FOREACH account IN ARRAY p_accounts LOOP
     written := including(written, account);
   END LOOP;
-  RETURN ROW(m.thread_id, m.author_id, m.author_account, m.id, m.session, coalesce(p_own.recent_sends, 0) + 1, written)::authorship;
+  RETURN ROW(m.thread_id, m.author_id, m.author_account, m.id, now(), m.session, coalesce(p_own.recent_sends, 0) + 1, true, false, false, 'inbox',
+             CASE WHEN m.outcomes[array_position(m.addressed, m.author_id)] = 'delivered' THEN ARRAY[m.author_id] ELSE '{}' END,
+             written, '{}')::participants;
 END $$;
+
+-- Another party's side of the thread, as if delivery c were all that it had.
+CREATE FUNCTION parley_private.readership_of(c new_copy) RETURNS participants LANGUAGE sql STABLE AS $$
+  SELECT ROW(c.thread_id, c.party_id, c.account_id, c.message_id, now(), NULL, 0, false, false, false, 'inbox',
+             ARRAY[c.author_id], '{}', ARRAY[c.author_account])::participants
+$$;
 
 -- Notes on m whom it is for, and what the sender is told about each.
 CREATE FUNCTION parley_private.with_outcomes(m messages, p_verdicts verdict[]) RETURNS messages LANGUAGE plpgsql IMMUTABLE AS $$

@@ -1,39 +1,47 @@
 -- Starting a statement costs more than adding a row, so these add the rows of many messages at
 -- once. No two of those messages may be in one thread.
 
--- p_sent has the positions for the senders' own copies, if there are any.
-CREATE FUNCTION parley_private.store_delivery(p_keys message_keys[], p_authorships authorship[], p_copies new_copy[], p_sent reserved DEFAULT NULL)
+-- p_sent has the positions for the senders' own copies, if there are any. Nobody has a row in
+-- p_new_threads yet, which spares looking for one.
+CREATE FUNCTION parley_private.store_delivery(
+  p_keys message_keys[], p_authorships participants[], p_copies new_copy[], p_sent reserved DEFAULT NULL, p_new_threads uuid[] DEFAULT '{}')
 RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   c new_copy;
   woken bigint[] := '{}';
   recipients bigint[];
   received reserved;
+  sides participants[] := p_authorships;
+  wake text;
 BEGIN
   FOREACH c IN ARRAY p_copies LOOP
     woken := woken || ARRAY[c.account_id, CASE WHEN c.wakes THEN c.party_id END];
     IF c.author_id IS NOT NULL THEN
       recipients := recipients || c.party_id;
     END IF;
+    IF c.author_id <> c.party_id THEN
+      sides := sides || readership_of(c);
+    END IF;
   END LOOP;
   received := reserve_in_inboxes(recipients, cardinality(p_copies));
 
   INSERT INTO message_keys SELECT * FROM unnest(p_keys);
 
-  INSERT INTO participants (thread_id, party_id, account_id, last_message_id, active_at, last_session, recent_sends, has_posted, written_to)
-  SELECT thread_id, party_id, account_id, message_id, now(), session, recent_sends, true, written_to FROM unnest(p_authorships)
-  ON CONFLICT (thread_id, party_id) DO UPDATE SET
-    last_message_id = excluded.last_message_id, active_at = now(), trashed = false, shelf = 'inbox', has_posted = true,
-    last_session = excluded.last_session, recent_sends = excluded.recent_sends, written_to = excluded.written_to;
-
-  INSERT INTO participants AS p (thread_id, party_id, account_id, last_message_id, active_at, heard_from, approached_by)
-  SELECT thread_id, party_id, account_id, message_id, now(), ARRAY[author_id], ARRAY[author_account] FROM unnest(p_copies)
-  WHERE author_id IS NOT NULL
-  ON CONFLICT (thread_id, party_id) DO UPDATE SET
-    last_message_id = excluded.last_message_id, active_at = now(), trashed = false, shelf = 'inbox',
-    heard_from = CASE WHEN excluded.heard_from <@ p.heard_from THEN p.heard_from ELSE p.heard_from || excluded.heard_from END,
-    approached_by = CASE WHEN excluded.approached_by <@ (p.written_to || p.approached_by) THEN p.approached_by
-                         ELSE p.approached_by || excluded.approached_by END;
+  IF p_new_threads <> '{}' THEN
+    INSERT INTO participants SELECT * FROM unnest(sides) WHERE thread_id = ANY (p_new_threads);
+  END IF;
+  IF p_new_threads = '{}' OR cardinality(p_new_threads) < cardinality(p_authorships) THEN
+    INSERT INTO participants AS p SELECT * FROM unnest(sides) WHERE thread_id <> ALL (p_new_threads)
+    ON CONFLICT (thread_id, party_id) DO UPDATE SET
+      last_message_id = excluded.last_message_id, active_at = now(), trashed = false, shelf = 'inbox',
+      has_posted = p.has_posted OR excluded.has_posted,
+      last_session = CASE WHEN excluded.has_posted THEN excluded.last_session ELSE p.last_session END,
+      recent_sends = CASE WHEN excluded.has_posted THEN excluded.recent_sends ELSE p.recent_sends END,
+      written_to = CASE WHEN excluded.has_posted THEN excluded.written_to ELSE p.written_to END,
+      heard_from = CASE WHEN excluded.heard_from <@ p.heard_from THEN p.heard_from ELSE p.heard_from || excluded.heard_from END,
+      approached_by = CASE WHEN excluded.approached_by <@ (p.written_to || p.approached_by) THEN p.approached_by
+                           ELSE p.approached_by || excluded.approached_by END;
+  END IF;
 
   INSERT INTO copies (message_id, thread_id, party_id, account_id, late_seq, session, outgoing, unread, folder, position)
   SELECT message_id, thread_id, party_id, account_id, late_seq, session, folder = 'sent', folder = 'inbox', folder,
@@ -42,7 +50,7 @@ BEGIN
                      ELSE reserved_position(received, party_id, ordinality) END
   FROM unnest(p_copies) WITH ORDINALITY;
 
-  PERFORM changed(VARIADIC woken);
+  wake := changed(VARIADIC woken);
 END $$;
 
 CREATE FUNCTION parley_private.store_sendings(p_sendings sending[]) RETURNS void LANGUAGE plpgsql AS $$
@@ -50,9 +58,10 @@ DECLARE
   s sending;
   m messages;
   new_threads threads[];
+  new_thread_ids uuid[] := '{}';
   new_messages messages[];
   keys message_keys[];
-  authorships authorship[];
+  authorships participants[];
   new_copies new_copy[];
   accounts bigint[];
   by_agents bigint[] := '{}';
@@ -62,6 +71,7 @@ BEGIN
   FOREACH s IN ARRAY p_sendings LOOP
     IF (s.new_thread).id IS NOT NULL THEN
       new_threads := new_threads || s.new_thread;
+      new_thread_ids := new_thread_ids || s.thread_id;
     END IF;
     m := s.message;
     new_messages := new_messages || s.message;
@@ -81,7 +91,7 @@ BEGIN
     INSERT INTO threads SELECT * FROM unnest(new_threads);
   END IF;
   INSERT INTO messages SELECT * FROM unnest(new_messages);
-  PERFORM store_delivery(keys, authorships, new_copies, sent);
+  PERFORM store_delivery(keys, authorships, new_copies, sent, new_thread_ids);
   FOREACH m IN ARRAY replies LOOP
     PERFORM mark_read(m.author_id, ARRAY[m.reply_to]);
   END LOOP;

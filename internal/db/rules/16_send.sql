@@ -34,7 +34,9 @@ BEGIN
   IF h.first_result IS NOT NULL THEN
     RETURN only_answer(h.first_result);
   ELSIF t.project_id IS NULL THEN
-    audience := with_sessions(me, t, d, audience);
+    IF NOT opening OR d.session_hashes <> '{}' THEN
+      audience := with_sessions(me, t, d, audience);
+    END IF;
   ELSE
     PERFORM hold_roster(t.project_id);
     m.hold_reason := CASE WHEN require_voice(me, t.project_id) THEN 'review' END;
