@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
@@ -163,7 +164,9 @@ func (d *DB) carry(convoy []*passenger) (next []*passenger) {
 		args = append(args, p.args...)
 	}
 	var answers [][]byte
-	err := d.call(context.Background(), 0, &answers, convoy[0].joint.bySize[len(convoy)], args)
+	err := d.run(context.Background(), 0, func(batch *pgx.Batch, changed *string) {
+		queueCall(batch, changed, &answers, convoy[0].joint.bySize[len(convoy)], args...)
+	})
 	// After any other failure the commit may or may not have happened, so nothing is run again.
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.SeverityUnlocalized == "ERROR" {
 		err = errAlone

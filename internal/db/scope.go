@@ -39,44 +39,52 @@ func (d *DB) Anonymous() Scope { return Scope{db: d} }
 // Batch runs the queries that fill queues, in one transaction and one round trip. It fails as
 // unauthenticated if the credential is no longer good. After a deadlock, fill is called again.
 func (s Scope) Batch(ctx context.Context, fill func(*pgx.Batch)) error {
-	if err := s.share.enter(ctx); err != nil {
-		return err
-	}
-	defer s.share.leave()
-	return s.BatchAfter(ctx, "enter()", fill)
-}
-
-// BatchAfter is Batch, opening with a call of any parley_api function that checks the credential.
-func (s Scope) BatchAfter(ctx context.Context, opening string, fill func(*pgx.Batch)) error {
-	return Translate(s.db.run(ctx, deadlockRetries, func(batch *pgx.Batch, changed *string) {
+	return s.run(ctx, func(batch *pgx.Batch, changed *string) {
 		if s.proof != "" {
-			batch.Queue(`SELECT `+opening+` FROM set_config('parley.proof', $1, true)`, s.proof)
+			batch.Queue(`SELECT enter()`+withProof(1), s.proof)
 		}
 		fill(batch)
-		batch.Queue(`SELECT coalesce(current_setting('parley.changed', true), '')`).
-			QueryRow(func(row pgx.Row) error { return row.Scan(changed) })
-	}))
+		batch.Queue(`SELECT ` + changedIDs).QueryRow(func(row pgx.Row) error { return row.Scan(changed) })
+	})
+}
+
+// ReadAfter is Batch for queries that change nothing. It opens with a call of any parley_api
+// function that checks the credential.
+func (s Scope) ReadAfter(ctx context.Context, opening string, fill func(*pgx.Batch)) error {
+	return s.run(ctx, func(batch *pgx.Batch, changed *string) {
+		queueCall(batch, changed, nil, callSQL(opening)+withProof(1), s.proof)
+		fill(batch)
+	})
 }
 
 // Call evaluates one call of a parley_api function, such as "resume($1)", and scans its value into
 // result unless that is nil. Those functions check the credential themselves, so one statement does.
 func (s Scope) Call(ctx context.Context, result any, call string, args ...any) error {
+	args = append(args, s.proof)
+	return s.run(ctx, func(batch *pgx.Batch, changed *string) {
+		queueCall(batch, changed, result, callSQL(call)+withProof(len(args)), args...)
+	})
+}
+
+const changedIDs = `coalesce(current_setting('parley.changed', true), '')`
+
+func callSQL(call string) string { return "SELECT " + call + ", " + changedIDs }
+
+func withProof(parameter int) string {
+	return " FROM set_config('parley.proof', $" + strconv.Itoa(parameter) + ", true)"
+}
+
+func queueCall(batch *pgx.Batch, changed *string, result any, sql string, args ...any) {
+	batch.Queue(sql, args...).QueryRow(func(row pgx.Row) error { return row.Scan(result, changed) })
+}
+
+// run waits for the account's turn.
+func (s Scope) run(ctx context.Context, fill func(batch *pgx.Batch, changed *string)) error {
 	if err := s.share.enter(ctx); err != nil {
 		return err
 	}
 	defer s.share.leave()
-	sql := callSQL(call) + " FROM set_config('parley.proof', $" + strconv.Itoa(len(args)+1) + ", true)"
-	return Translate(s.db.call(ctx, deadlockRetries, result, sql, append(args, s.proof)))
-}
-
-func callSQL(call string) string {
-	return "SELECT " + call + ", coalesce(current_setting('parley.changed', true), '')"
-}
-
-func (d *DB) call(ctx context.Context, retries int, result any, sql string, args []any) error {
-	return d.run(ctx, retries, func(batch *pgx.Batch, changed *string) {
-		batch.Queue(sql, args...).QueryRow(func(row pgx.Row) error { return row.Scan(result, changed) })
-	})
+	return Translate(s.db.run(ctx, deadlockRetries, fill))
 }
 
 // run is one transaction in one round trip.

@@ -56,7 +56,7 @@ func loadAfter(ctx context.Context, me *account.Caller, opening string, size Siz
 		maxBytes = int64(size.Chars) * 4 // the most that so many characters take
 	}
 	var rows []*stored
-	err = me.DB.BatchAfter(ctx, opening, func(batch *pgx.Batch) {
+	err = me.DB.ReadAfter(ctx, opening, func(batch *pgx.Batch) {
 		batch.Queue(query.sql(me), append([]any{me.Party, me.Account, maxBytes}, args...)...).Query(func(result pgx.Rows) (err error) {
 			for rows = nil; err == nil && result.Next(); {
 				row := new(stored)

@@ -71,6 +71,8 @@ func TestOneBusyAccountCannotStarveTheRest(t *testing.T) {
 		}()
 	}
 	apptest.Refused(t, <-ended, refusal.RateLimited)
+	_, err = app.Relay.Inbox(t.Context(), ana, message.InboxQuery{Folder: "inbox", Size: message.Size{Messages: 1}})
+	apptest.Refused(t, err, refusal.RateLimited)
 	apptest.Must(t, ben.Check(t.Context()))
 }
 
