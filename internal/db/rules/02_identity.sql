@@ -33,6 +33,18 @@ CREATE FUNCTION parley_private.reader() RETURNS caller LANGUAGE sql STABLE AS $$
   SELECT caller(false)
 $$;
 
+-- Is reader() without the address, which takes another table.
+CREATE FUNCTION parley_private.nameless_reader() RETURNS caller LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  me caller;
+BEGIN
+  SELECT party_id, account_id, NULL, party_id <> account_id, work_domain, id INTO me FROM presented;
+  IF FOUND THEN
+    RETURN me;
+  END IF;
+  RETURN reader(); -- which refuses
+END $$;
+
 -- Decisions need a signed-in browser, because an agent with a shell could borrow any token.
 CREATE FUNCTION parley_private.person() RETURNS caller LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -53,7 +65,7 @@ $$;
 CREATE FUNCTION parley_api.enter() RETURNS bigint
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
-  RETURN (reader()).party;
+  RETURN (nameless_reader()).party;
 END $$;
 
 CREATE FUNCTION parley_api.identify(

@@ -61,5 +61,5 @@ END $$;
 CREATE FUNCTION parley_api.release_lapsed() RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
-  PERFORM release_lapsed_of((reader()).party);
+  PERFORM release_lapsed_of((nameless_reader()).party);
 END $$;
