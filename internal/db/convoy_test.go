@@ -69,6 +69,19 @@ func TestQueuedSendsShareOneCommitAndKeepTheirAuthors(t *testing.T) {
 	}
 }
 
+func TestAReplyAndANewThreadShareACommit(t *testing.T) {
+	t.Parallel()
+	j := newJam(t, time.Hour)
+	reply := j.queue("@ana/coder", message.Draft{Thread: j.opened.Thread, Body: "reply"})
+	opening := j.queue("@ana/coder", toward("@ben/reviewer", "opening"))
+	j.release()
+	apptest.Must(t, <-reply)
+	apptest.Must(t, <-opening)
+	if sides := j.Count(`participants WHERE active_at = (SELECT max(sent_at) FROM messages)`); sides != 4 {
+		t.Errorf("the commit stored %d sides of threads, want both of each", sides)
+	}
+}
+
 func TestARefusalFailsNoNeighbour(t *testing.T) {
 	t.Parallel()
 	j := newJam(t, time.Hour)

@@ -227,3 +227,14 @@ func TestEachCallOfABatchGetsItsOwnResult(t *testing.T) {
 		expect(t, gjson.Parse(result.Get("content.0.text").Str), want...)
 	}
 }
+
+func TestABatchThatTheTokenIsTooWeakForGetsOneWholeRefusal(t *testing.T) {
+	t.Parallel()
+	app := apptest.Start(t, apptest.Pair)
+	app.SQL(`UPDATE credentials SET read_only = true`)
+	answered := app.RPC(app.Tokens[coder], []byte(`[
+		{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "whoami"}},
+		{"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": "set_status", "arguments": {"status": "Busy"}}}]`),
+		"MCP-Protocol-Version", "2025-03-26")
+	expect(t, gjson.Parse(answered.Body), "error.code", "insufficient_scope")
+}
