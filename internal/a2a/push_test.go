@@ -117,6 +117,10 @@ func TestPushConfigurationsAreCheckedAndPrivate(t *testing.T) {
 		has(t, create(name, "secret"), "result.id", name)
 	}
 	has(t, create("f", "secret"), "error.data.0.metadata.code", "too_large")
+	withSixth := saying("And the tests", "taskId", id)
+	withSixth["configuration"] = object{"returnImmediately": true, "taskPushNotificationConfig": object{"id": "f", "url": r.URL, "token": "secret"}}
+	refused := w.rpc(caller, "SendMessage", withSixth)
+	want(t, "the refusal admits that the message went", strings.Contains(refused.Get("error.message").Str, "sent, in task "+id), true)
 	has(t, w.rpc(worker, "ListTaskPushNotificationConfigs", object{"taskId": id}), "result.configs.#", "0")
 	w.rpc(worker, "DeleteTaskPushNotificationConfig", object{"taskId": id, "id": "a"})
 	w.rpc(caller, "DeleteTaskPushNotificationConfig", object{"taskId": id, "id": "b"})

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
+	"github.com/google/uuid"
 
 	"parley/internal/address"
 	"parley/internal/message"
@@ -115,9 +116,20 @@ func (e *exchange) send(ctx context.Context, request *sdk.SendMessageRequest) (s
 		sent, err = e.add(ctx, request.Message.TaskID, draft, v)
 	}
 	if err == nil && config.PushConfig != nil {
-		err = task.SetPush(ctx, e.me, sent.ID, push)
+		err = e.pushAfterSend(ctx, sent.ID, push)
 	}
 	return sent, v.historyLength, err
+}
+
+// pushAfterSend owns up to the message if the push is refused, so that the caller does not send another.
+func (e *exchange) pushAfterSend(ctx context.Context, id uuid.UUID, push task.Push) error {
+	err := task.SetPush(ctx, e.me, id, push)
+	if err == nil {
+		return nil
+	}
+	refused := *refusal.From(ctx, err)
+	refused.Message = fmt.Sprintf("The message was sent, in task %s, but its push notifications were not set up. %s", id, refused.Message)
+	return &refused
 }
 
 var errNoContext = refusal.New(refusal.Invalid, "There is no such context.").
