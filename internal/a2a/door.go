@@ -34,8 +34,6 @@ import (
 )
 
 const (
-	// Ten files of 10 MiB as base64, with room for the rest.
-	maxRequestBytes   = 144 << 20
 	keepAliveInterval = 20 * time.Second
 )
 
@@ -63,7 +61,7 @@ func (d *Door) Handler() http.Handler {
 
 	// The two versions share no method name and no path, so a request that names no version still shows which it is.
 	protocol := d.admit(func(e *exchange, r *http.Request) {
-		admitted, err := d.Gate.Limits.Admit(r, e.me.Account, maxRequestBytes)
+		admitted, err := d.Gate.Limits.Admit(r, e.me.Account, message.MaxRequestBytes)
 		if err != nil {
 			d.turnAway(e.ResponseWriter, r, err)
 			return

@@ -111,11 +111,8 @@ func (v *view) messages(ctx context.Context, steps []task.Step) (map[uuid.UUID]m
 		}
 	}
 	byID := map[uuid.UUID]message.Message{}
-	if ids == nil {
-		return byID, nil
-	}
-	page, err := message.GetAll(ctx, v.me, ids, message.Size{Messages: len(ids)})
-	for _, m := range page.Messages {
+	messages, err := message.GetAll(ctx, v.me, ids)
+	for _, m := range messages {
 		byID[m.ID] = m
 	}
 	return byID, err

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"parley/internal/account"
+	"parley/internal/message"
 	"parley/internal/refusal"
 )
 
@@ -60,7 +61,7 @@ func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		d.turnAway(w, r, err)
 		return
 	}
-	body, err := d.gate.Limits.Admit(r, me.Account, maxRequestBytes)
+	body, err := d.gate.Limits.Admit(r, me.Account, message.MaxRequestBytes)
 	if err != nil {
 		d.turnAway(w, r, err)
 		return

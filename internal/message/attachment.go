@@ -23,6 +23,7 @@ import (
 const (
 	MaxFiles        = 10
 	MaxFileBytes    = 10 << 20
+	MaxRequestBytes = 144 << 20 // all the files as base64, with room for the rest
 	maxFileNameSize = 200
 )
 

@@ -31,14 +31,14 @@ func Approve(ctx context.Context, me *account.Caller, id uuid.UUID, approval App
 	if err != nil {
 		return Receipt{}, err
 	}
-	subject, body, key := m.ownSubject(), m.Body, m.key
+	subject, body, key := m.OwnSubject(), m.Body, m.key
 	if edit := approval.Edit; edit != nil {
 		if subject, err = checkText(edit.Subject, edit.Body, len(m.Files)); err != nil {
 			return Receipt{}, err
 		}
 		body = edit.Body
 	}
-	edited := subject != m.ownSubject() || body != m.Body
+	edited := subject != m.OwnSubject() || body != m.Body
 	if edited {
 		key = keyring.NewKey() // recipients get no key that opens the words they were not sent
 	}

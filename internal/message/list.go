@@ -110,7 +110,7 @@ func ListThreads(ctx context.Context, me *account.Caller, q ListQuery) (list Thr
 		lastIDs[i] = row.LastID
 		list.Cursor = Summary{Thread: row.Thread, ActiveAt: row.ActiveAt}.Cursor()
 	}
-	latest, err := getAll(ctx, me, lastIDs)
+	latest, err := GetAll(ctx, me, lastIDs)
 	for _, last := range latest {
 		row := rows[last.position-1]
 		list.Threads = append(list.Threads, Summary{Thread: row.Thread, ActiveAt: row.ActiveAt.UTC(), Unread: row.Unread, Last: last})

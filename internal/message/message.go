@@ -49,6 +49,14 @@ type Message struct {
 	key      *keyring.Key
 }
 
+// OwnSubject is the subject that the message was written with, and not its thread's.
+func (m Message) OwnSubject() string {
+	if m.SubjectBy != "" {
+		return ""
+	}
+	return m.Subject
+}
+
 // Label says who wrote a message. The server sets it, and it holds no text that the sender chose.
 type Label struct {
 	Author    string `json:"author"`
@@ -124,7 +132,7 @@ var charsForByte = func() (chars [256]uint8) {
 
 // Get opens one message.
 func Get(ctx context.Context, me *account.Caller, id uuid.UUID) (Message, error) {
-	messages, err := getAll(ctx, me, []uuid.UUID{id})
+	messages, err := GetAll(ctx, me, []uuid.UUID{id})
 	if err != nil {
 		return Message{}, err
 	}
@@ -134,15 +142,10 @@ func Get(ctx context.Context, me *account.Caller, id uuid.UUID) (Message, error)
 	return messages[0], nil
 }
 
-// GetAll opens those of ids that the caller may read, in the order given, as far as size allows.
-func GetAll(ctx context.Context, me *account.Caller, ids []uuid.UUID, size Size) (Page, error) {
-	return load(ctx, me, size, selectByID, ids)
-}
-
 var selectByID = selectMessages(`SELECT * FROM unnest($4::uuid[]) WITH ORDINALITY`)
 
-// getAll opens those of ids that the caller may read, in the order given.
-func getAll(ctx context.Context, me *account.Caller, ids []uuid.UUID) ([]Message, error) {
+// GetAll opens those of ids that the caller may read, in the order given.
+func GetAll(ctx context.Context, me *account.Caller, ids []uuid.UUID) ([]Message, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}

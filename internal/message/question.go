@@ -131,7 +131,7 @@ func questionsFrom(ctx context.Context, me *account.Caller, first uuid.UUID, lim
 	for i, row := range rows {
 		ids[i], sealed[row.ID] = row.ID, row.Choices
 	}
-	messages, err := getAll(ctx, me, ids)
+	messages, err := GetAll(ctx, me, ids)
 	if err != nil {
 		return nil, err
 	}

@@ -73,12 +73,12 @@ func Search(ctx context.Context, me *account.Caller, q SearchQuery) (page Page, 
 		if err != nil {
 			return page, err
 		}
-		opened, err := getAll(ctx, me, ids)
+		opened, err := GetAll(ctx, me, ids)
 		if err != nil {
 			return page, err
 		}
 		for _, m := range opened {
-			if q.Words.Matches(searchable(m.ownSubject(), m.Body, m.Files)...) {
+			if q.Words.Matches(searchable(m.OwnSubject(), m.Body, m.Files)...) {
 				page.Messages = append(page.Messages, m)
 			}
 		}
@@ -93,14 +93,6 @@ func Search(ctx context.Context, me *account.Caller, q SearchQuery) (page Page, 
 		page.Cursor = page.Messages[len(page.Messages)-1].ID.String()
 	}
 	return page, nil
-}
-
-// ownSubject is the subject that the message was written with, and not its thread's.
-func (m Message) ownSubject() string {
-	if m.SubjectBy != "" {
-		return ""
-	}
-	return m.Subject
 }
 
 // candidates returns the newest ids, before the given one, whose signatures match in any of vaults.

@@ -85,7 +85,7 @@ func (w *Window) addAnswered(ctx context.Context, me *account.Caller) error {
 			outside = append(outside, m.ReplyTo)
 		}
 	}
-	others, err := getAll(ctx, me, outside)
+	others, err := GetAll(ctx, me, outside)
 	for _, m := range others {
 		w.Answered[m.ID] = m
 	}

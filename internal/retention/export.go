@@ -89,11 +89,11 @@ func (e export) eachMessage(ctx context.Context, onlyWithFiles bool, visit func(
 					ids = append(ids, key.ID)
 				}
 			}
-			page, err := message.GetAll(ctx, e.me, ids, message.Size{Messages: len(ids)})
+			messages, err := message.GetAll(ctx, e.me, ids)
 			if err != nil {
 				return err
 			}
-			for _, m := range page.Messages {
+			for _, m := range messages {
 				if err := visit(m); err != nil {
 					return err
 				}

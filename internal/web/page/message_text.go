@@ -29,10 +29,7 @@ func visible(m message.Message, text string) string {
 
 // writtenSubject is the subject that came with the message, and not its thread's.
 func writtenSubject(m message.Message) string {
-	if m.SubjectBy != "" {
-		return ""
-	}
-	return visible(m, m.Subject)
+	return visible(m, m.OwnSubject())
 }
 
 // formatted returns a body as HTML, and the files that it does not show.
