@@ -71,9 +71,10 @@ func loadAfter(ctx context.Context, me *account.Caller, opening string, size Siz
 	slices.SortStableFunc(rows, func(a, b *stored) int { return cmp.Compare(a.position, b.position) })
 	page.Messages = make([]Message, 0, len(rows))
 	for i := range rows {
-		if i == size.Messages || rows[i].body == nil {
+		if i == size.Messages || rows[i].body == nil || maxBytes < 0 {
 			break
 		}
+		maxBytes -= int64(len(rows[i].body))
 		if err := rows[i].open(ctx, me); err != nil {
 			return page, fmt.Errorf("opening message %s: %w", rows[i].ID, err)
 		}

@@ -4,8 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/uuid"
-
 	"parley/internal/db"
 	"parley/internal/message"
 )
@@ -47,17 +45,14 @@ func TestWhatPrecedesAMessageIsInTheOrderOfItsThread(t *testing.T) {
 	a.holds(preceding[last.ID], newer, older)
 }
 
-func TestOnlyItsReadersLearnAProjectsNameOrAThreadsSubject(t *testing.T) {
+func TestOnlyItsMembersLearnAProjectsName(t *testing.T) {
 	a := startTeam(t)
-	post := a.Send(ana, message.Draft{Project: "home", Subject: "Plans", Body: "Ours"})
 	project, err := db.Value[int64](t.Context(), a.As(ana).DB, `SELECT id FROM projects`)
 	a.must(err)
-	for reader, want := range map[string]int{ana: 2, ben: 0} {
-		learnt, err := db.Value[int](t.Context(), a.As(reader).DB,
-			`SELECT num_nonnulls(project_names(ARRAY[$1::bigint]), (SELECT author FROM subjects_of($2, $3)))`,
-			project, []uuid.UUID{post.ID}, a.As(ana).Account)
+	for reader, want := range map[string]bool{ana: true, ben: false} {
+		learnt, err := db.Value[bool](t.Context(), a.As(reader).DB, `SELECT project_names(ARRAY[$1::bigint]) IS NOT NULL`, project)
 		if a.must(err); learnt != want {
-			t.Errorf("%s learnt %d of the two, want %d", reader, learnt, want)
+			t.Errorf("that %s learnt it is %v", reader, learnt)
 		}
 	}
 }

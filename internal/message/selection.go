@@ -23,7 +23,7 @@ func selectMessages(pick string) selection {
 		SELECT picked.position, m.* FROM (` + pick + `) picked(id, position),
 		LATERAL (SELECT id, thread_id, opening_id, reply_to, task_id, project_id, sent_at, no_reply, author_id, author_account, author,
 		                session, approved_at, edited, state, safety_score, safety_flags,
-		                sealed_subject, sealed_body, sealed_files, sealed_reason, vault_of(state, project_id, $2) AS vault
+		                sealed_subject, sealed_body, sealed_files, sealed_reason, ` + vaultOfMessage + ` AS vault
 		         FROM messages WHERE id = picked.id OFFSET 0) m)
 	SELECT m.position, m.id, m.thread_id, coalesce(m.reply_to, '00000000-0000-0000-0000-000000000000'),
 	       CASE WHEN m.project_id IS NULL THEN ''
@@ -36,16 +36,22 @@ func selectMessages(pick string) selection {
 	       ` + pending + `,
 	       m.vault, (SELECT wrapped FROM message_keys WHERE vault_id = m.vault AND message_id = m.id),
 	       m.sealed_subject, m.sealed_files, m.sealed_reason, ` + bodyInBudget + `,
-	       m.opening_id, coalesce(opening.author, ''), coalesce(opening.vault, 0), opening.sealed_subject, opening.wrapped
+	       m.opening_id, coalesce(opening.author, ''), coalesce(opening.vault, 0), opening.sealed_subject,
+	       CASE WHEN opening.vault IS NOT NULL THEN
+	         (SELECT wrapped FROM message_keys WHERE vault_id = opening.vault AND message_id = m.opening_id) END
 	FROM page m
-	LEFT JOIN subjects_of(nullif(ARRAY(SELECT opening_id FROM page WHERE id <> opening_id AND sealed_subject IS NULL), '{}'), $2) opening
-	  ON opening.id = m.opening_id AND m.sealed_subject IS NULL
+	LEFT JOIN LATERAL (
+		SELECT author, sealed_subject, ` + vaultOfMessage + ` AS vault
+		FROM messages WHERE id = m.opening_id AND m.id <> m.opening_id AND m.sealed_subject IS NULL AND sealed_subject IS NOT NULL
+		OFFSET 0) opening ON true
 	WHERE $1::bigint IS NOT NULL` // which gives $1 its type if nothing else uses it
 	}
 	return selection{forAgent: query(`NULL::text[]`), forPerson: query(pendingForPerson)}
 }
 
 const (
+	vaultOfMessage = `CASE WHEN state = 'sent' THEN coalesce(project_id, $2) ELSE $2 END`
+
 	pendingForPerson = `ARRAY(
 		SELECT CASE WHEN folder = 'requests' THEN address_of(party_id) ELSE 'unread' END FROM copies
 		WHERE message_id = m.id AND (folder = 'requests' OR unread AND party_id = $1) IS TRUE)`

@@ -32,23 +32,7 @@ BEGIN
   RETURN result;
 END $$;
 
--- The vault that has a message's key for a reader in p_account.
-CREATE FUNCTION parley_api.vault_of(p_state text, p_project bigint, p_account bigint) RETURNS bigint LANGUAGE sql IMMUTABLE AS $$
-  SELECT CASE WHEN p_state = 'sent' THEN coalesce(p_project, p_account) ELSE p_account END
-$$;
-
--- The next two read under the caller's row policies. As functions, they cost nothing on a page
--- that has no replies, or no posts.
-
-CREATE FUNCTION parley_api.subjects_of(p_messages uuid[], p_account bigint)
-RETURNS TABLE (id uuid, author text, sealed_subject bytea, vault bigint, wrapped bytea) LANGUAGE plpgsql STABLE STRICT AS $$
-BEGIN
-  RETURN QUERY
-    SELECT m.id, m.author, m.sealed_subject, vault_of(m.state, m.project_id, p_account),
-           (SELECT k.wrapped FROM message_keys k WHERE k.vault_id = vault_of(m.state, m.project_id, p_account) AND k.message_id = m.id)
-    FROM messages m WHERE m.id = ANY (p_messages) AND m.sealed_subject IS NOT NULL;
-END $$;
-
+-- Reads under the caller's row policies. As a function, it costs nothing on a page with no posts.
 CREATE FUNCTION parley_api.project_names(p_projects bigint[]) RETURNS jsonb LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN (SELECT jsonb_object_agg(id, name) FROM projects WHERE id = ANY (p_projects));
