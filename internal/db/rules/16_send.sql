@@ -90,7 +90,6 @@ BEGIN
     WITH stored AS (INSERT INTO attachments SELECT id, d.id, sealed FROM unnest(p_file_ids, p_files) f(id, sealed)
                     RETURNING octet_length(sealed) AS size)
     SELECT sum(size) INTO file_bytes FROM stored;
-    PERFORM meter_attachments(me.account, file_bytes);
   END IF;
 
   IF leaves_out AND NOT (held OR opening) THEN
@@ -116,6 +115,9 @@ BEGIN
     SELECT me.account, m.id, jsonb_object_agg(a.party, a.session) FROM unnest(audience) a WHERE a.session IS NOT NULL;
   ELSE
     received := deliver(m, audience, opening);
+  END IF;
+  IF file_bytes IS NOT NULL THEN -- only now, since every send locks its alerts before its meter
+    PERFORM meter_attachments(me.account, file_bytes);
   END IF;
   s := ROW(
     json_build_object('id', m.id, 'thread', t.id, 'hold_reason', m.hold_reason, 'outcomes', m.outcomes, 'turns_left', turns_left(t),
