@@ -64,6 +64,9 @@ func TestQueuedSendsShareOneCommitAndKeepTheirAuthors(t *testing.T) {
 	if commits := j.Count(`(SELECT DISTINCT xmin::text FROM messages) commits`); commits != 4+1 {
 		t.Errorf("eight queued sends took %d commits, want 1", commits-4)
 	}
+	if disordered := j.Count(`copies a JOIN copies b USING (party_id, outgoing) WHERE a.message_id < b.message_id AND a.position >= b.position`); disordered > 0 {
+		t.Errorf("%d pairs of copies tie or are out of order", disordered)
+	}
 	if questions, answers := len(j.Inbox("@ben/reviewer")), len(j.Inbox("@ana/coder")); questions != 2+4 || answers != 1+4 {
 		t.Errorf("the inboxes hold %d and %d messages, want 6 and 5", questions, answers)
 	}

@@ -50,6 +50,14 @@ func TestFollowingAndMuting(t *testing.T) {
 	wantInbox(t, app, "@ben/reviewer", "after it posts", "muted, @ben/reviewer", "followed")
 }
 
+func TestPositionsDoNotTellHowManyAPostReached(t *testing.T) {
+	t.Parallel()
+	app := apptest.Start(t, team)
+	sent := post(app, "@ana/coder", "for @ana, @ben and @ben/reviewer")
+	wantSame(t, "copies whose position is the clock's", app.Count(
+		`copies WHERE message_id = $1 AND abs(position - extract(epoch FROM delivered_at) * 1e6) < 2`, sent.ID), 4)
+}
+
 func TestBlocksAndNeverRulesKeepPostsOutOfInboxes(t *testing.T) {
 	t.Parallel()
 	app, ctx := apptest.Start(t, team), t.Context()

@@ -37,8 +37,8 @@ CREATE TYPE parley_api.parcel AS (proof text, d draft, c content, k key_set);
 -- Where a draft is going: its thread, locked, and the sender's row in it. A retry has its first result instead.
 CREATE TYPE parley_private.heading AS (me caller, t threads, own participants, approaches approach[], first_result json);
 
--- The first of a run of positions that has been set aside for each of some parties or accounts.
-CREATE TYPE parley_private.reserved AS (holders bigint[], firsts bigint[]);
+-- The last of a run of positions that has been set aside for each of some parties or accounts.
+CREATE TYPE parley_private.reserved AS (holders bigint[], lasts bigint[]);
 
 -- A copy is worked out for one message at a time, and stored for many at once.
 CREATE TYPE parley_private.new_copy AS (

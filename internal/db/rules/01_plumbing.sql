@@ -11,7 +11,8 @@ CREATE FUNCTION parley_private.refuse_not_found(p_what text) RETURNS void LANGUA
 $$;
 
 -- Notes the parties, accounts or projects whose waiters the server wakes after the commit.
--- NOTIFY would do the same, but it makes commits queue behind one lock.
+-- NOTIFY would do the same, but it makes commits queue behind one lock. Busy callers assign its
+-- result, since PERFORM starts a whole query.
 CREATE FUNCTION parley_private.changed(VARIADIC p_ids bigint[]) RETURNS text LANGUAGE sql AS $$
   SELECT set_config('parley.changed',
     concat(current_setting('parley.changed', true), ' ', array_to_string(p_ids, ' ')), true)
@@ -35,6 +36,10 @@ $$;
 -- Positions of sent mail are odd and those of received mail even, so none tie in a folder that holds both.
 CREATE FUNCTION parley_private.copy_position_after(p_last bigint, p_outgoing boolean) RETURNS bigint LANGUAGE sql STABLE AS $$
   SELECT CASE WHEN p_outgoing THEN position_after(p_last) | 1 ELSE (position_after(p_last) + 1) & -2 END
+$$;
+
+CREATE FUNCTION parley_private.times_in(p_list bigint[], p_item bigint) RETURNS integer LANGUAGE sql IMMUTABLE AS $$
+  SELECT cardinality(array_positions(p_list, p_item))
 $$;
 
 CREATE FUNCTION parley_private.including(p_set bigint[], p_item bigint) RETURNS bigint[] LANGUAGE sql IMMUTABLE AS $$

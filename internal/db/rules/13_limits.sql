@@ -30,30 +30,30 @@ BEGIN
 END $$;
 
 -- Counts a message for each entry of p_accounts, of which p_by_agents repeats those that an agent
--- wrote. It sets aside p_room positions in each account's sent folder.
-CREATE FUNCTION parley_private.meter_sends(p_accounts bigint[], p_by_agents bigint[], p_room integer) RETURNS reserved LANGUAGE plpgsql AS $$
+-- wrote. It sets aside a position for each in its account's sent folder.
+CREATE FUNCTION parley_private.meter_sends(p_accounts bigint[], p_by_agents bigint[]) RETURNS reserved LANGUAGE plpgsql AS $$
 DECLARE
   now_minute bigint := floor(date_part('epoch', now()) / 60);
   account bigint;
-  first bigint;
+  last bigint;
   over_limit boolean;
   holders bigint[];
-  firsts bigint[];
+  lasts bigint[];
 BEGIN
   LOOP
-    FOR account, first, over_limit IN
-      UPDATE meters SET position = copy_position_after(position, true) + 2 * p_room,
-                        this_minute = this_minute + cardinality(array_positions(p_by_agents, account_id)),
+    FOR account, last, over_limit IN
+      UPDATE meters SET position = copy_position_after(position, true) + 2 * (times_in(p_accounts, account_id) - 1),
+                        this_minute = this_minute + times_in(p_by_agents, account_id),
                         agent_has_sent = agent_has_sent OR account_id = ANY (p_by_agents)
       WHERE account_id = ANY (p_accounts) AND minute >= now_minute
-      RETURNING account_id, position - 2 * p_room, account_id = ANY (p_by_agents) AND this_minute + earlier_total > setting('hourly_sends')
+      RETURNING account_id, position, account_id = ANY (p_by_agents) AND this_minute + earlier_total > setting('hourly_sends')
     LOOP
       IF over_limit THEN
         PERFORM refuse('rate_limited', format('This account''s agents have reached their limit of %s messages an hour.', setting('hourly_sends')),
           'Try again later. The operator can raise --hourly-sends.');
       END IF;
       holders := holders || account;
-      firsts := firsts || first;
+      lasts := lasts || last;
       p_accounts := array_remove(p_accounts, account);
     END LOOP;
     EXIT WHEN p_accounts = '{}';
@@ -64,7 +64,7 @@ BEGIN
            WITH ORDINALITY u(sent, age))
     WHERE m.minute < now_minute;
   END LOOP;
-  RETURN ROW(holders, firsts)::reserved;
+  RETURN ROW(holders, lasts)::reserved;
 END $$;
 
 CREATE FUNCTION parley_private.meter_attachments(p_account bigint, p_bytes bigint) RETURNS void LANGUAGE plpgsql AS $$

@@ -43,32 +43,34 @@ BEGIN
   RETURN result;
 END $$;
 
--- Sets aside p_room positions in each party's inbox. The index locks them in the order of their ids.
-CREATE FUNCTION parley_private.reserve_in_inboxes(p_parties bigint[], p_room integer) RETURNS reserved LANGUAGE plpgsql AS $$
+-- Sets aside an inbox position for each entry of p_parties. The index locks them in the order of their ids.
+CREATE FUNCTION parley_private.reserve_in_inboxes(p_parties bigint[]) RETURNS reserved LANGUAGE plpgsql AS $$
 DECLARE
   party bigint;
-  first bigint;
+  last bigint;
   is_hooked boolean;
   holders bigint[];
-  firsts bigint[];
+  lasts bigint[];
 BEGIN
-  FOR party, first, is_hooked IN
-    UPDATE mailboxes SET position = copy_position_after(position, false) + 2 * p_room WHERE party_id = ANY (p_parties)
-    RETURNING party_id, position - 2 * p_room, has_webhook
+  FOR party, last, is_hooked IN
+    UPDATE mailboxes SET position = copy_position_after(position, false) + 2 * (times_in(p_parties, party_id) - 1)
+    WHERE party_id = ANY (p_parties) RETURNING party_id, position, has_webhook
   LOOP
     IF is_hooked THEN PERFORM nudge_webhooks(party); END IF;
     holders := holders || party;
-    firsts := firsts || first;
+    lasts := lasts || last;
   END LOOP;
-  RETURN ROW(holders, firsts)::reserved;
+  RETURN ROW(holders, lasts)::reserved;
 END $$;
 
-CREATE FUNCTION parley_private.reserved_position(r reserved, p_holder bigint, p_nth bigint) RETURNS bigint LANGUAGE sql IMMUTABLE AS $$
-  SELECT r.firsts[array_position(r.holders, p_holder)] + 2 * p_nth
+-- p_later counts the holder's own copies that follow this one. If anybody else's moved a position,
+-- a cursor would tell how many inboxes a post reached, and so who has blocked its author.
+CREATE FUNCTION parley_private.reserved_position(r reserved, p_holder bigint, p_later integer) RETURNS bigint LANGUAGE sql IMMUTABLE AS $$
+  SELECT r.lasts[array_position(r.holders, p_holder)] - 2 * p_later
 $$;
 
 CREATE FUNCTION parley_private.next_position(p_party bigint) RETURNS bigint LANGUAGE sql AS $$
-  SELECT reserved_position(reserve_in_inboxes(ARRAY[p_party], 1), p_party, 1)
+  SELECT reserved_position(reserve_in_inboxes(ARRAY[p_party]), p_party, 0)
 $$;
 
 -- The copy of m for one inbox. An answer waits for the session that asked.

@@ -9,21 +9,21 @@ RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   c new_copy;
   woken bigint[] := '{}';
-  recipients bigint[];
+  recipients bigint[]; -- these two have an entry for each copy
+  senders bigint[];
   received reserved;
   sides participants[] := p_authorships;
   wake text;
 BEGIN
   FOREACH c IN ARRAY p_copies LOOP
     woken := woken || ARRAY[c.account_id, CASE WHEN c.wakes THEN c.party_id END];
-    IF c.author_id IS NOT NULL THEN
-      recipients := recipients || c.party_id;
-    END IF;
+    recipients := recipients || CASE WHEN c.author_id IS NOT NULL THEN c.party_id END;
+    senders := senders || CASE WHEN c.folder = 'sent' THEN c.account_id END;
     IF c.author_id <> c.party_id THEN
       sides := sides || readership_of(c);
     END IF;
   END LOOP;
-  received := reserve_in_inboxes(recipients, cardinality(p_copies));
+  received := reserve_in_inboxes(recipients);
 
   INSERT INTO message_keys SELECT * FROM unnest(p_keys);
 
@@ -45,9 +45,9 @@ BEGIN
 
   INSERT INTO copies (message_id, thread_id, party_id, account_id, late_seq, session, outgoing, unread, folder, position)
   SELECT message_id, thread_id, party_id, account_id, late_seq, session, folder = 'sent', folder = 'inbox', folder,
-         CASE folder WHEN 'sent' THEN reserved_position(p_sent, account_id, ordinality)
+         CASE folder WHEN 'sent' THEN reserved_position(p_sent, account_id, times_in(senders[ordinality + 1:], account_id))
                      WHEN 'requests' THEN position_after(0)
-                     ELSE reserved_position(received, party_id, ordinality) END
+                     ELSE reserved_position(received, party_id, times_in(recipients[ordinality + 1:], party_id)) END
   FROM unnest(p_copies) WITH ORDINALITY;
 
   wake := changed(VARIADIC woken);
@@ -86,7 +86,7 @@ BEGIN
       replies := replies || m;
     END IF;
   END LOOP;
-  sent := meter_sends(accounts, by_agents, cardinality(new_copies));
+  sent := meter_sends(accounts, by_agents);
   IF new_threads IS NOT NULL THEN
     INSERT INTO threads SELECT * FROM unnest(new_threads);
   END IF;
