@@ -49,7 +49,7 @@ func (s Scope) Batch(ctx context.Context, fill func(*pgx.Batch)) error {
 }
 
 // ReadAfter is Batch for queries that change nothing. It opens with a call of any parley_api
-// function that checks the credential.
+// function that checks the credential. Only that call may write, since only its wake-ups are collected.
 func (s Scope) ReadAfter(ctx context.Context, opening string, fill func(*pgx.Batch)) error {
 	return s.run(ctx, func(batch *pgx.Batch, changed *string) {
 		queueCall(batch, changed, nil, callSQL(opening)+withProof(1), s.proof)

@@ -38,6 +38,14 @@ func (s Scope) For(account int64) Scope {
 	return s
 }
 
+// Ahead is how many of the account's queries must end before another could start.
+func (s Scope) Ahead() int {
+	if s.share == nil || len(s.share.turns) < cap(s.share.turns) {
+		return 0
+	}
+	return 1 + int(s.share.queued.Load())
+}
+
 // enter waits for the account's turn. A scope of no account has a nil share, and does not wait.
 func (s *share) enter(ctx context.Context) error {
 	if s == nil {

@@ -103,7 +103,11 @@ func (r *Relay) Inbox(ctx context.Context, me *account.Caller, q InboxQuery) (pa
 func (r *Relay) readInTurn(ctx context.Context, me *account.Caller, q InboxQuery) (Page, error) {
 	select {
 	case r.turns <- struct{}{}:
-		defer func() { <-r.turns }()
+		if me.DB.Ahead() > 0 { // it would keep the turn from others while it waited for its own account
+			<-r.turns
+		} else {
+			defer func() { <-r.turns }()
+		}
 	case <-time.After(longestTurnWait): // a slow read must not hold up everyone's mail
 	}
 	return readFolder(ctx, me, q)

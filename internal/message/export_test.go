@@ -1,0 +1,3 @@
+package message
+
+func (r *Relay) TurnsTaken() int { return len(r.turns) }

@@ -1,0 +1,67 @@
+package message_test
+
+import (
+	"context"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"parley/internal/apptest"
+	"parley/internal/contact"
+	"parley/internal/db"
+	"parley/internal/message"
+)
+
+// whileLocked holds the locks of one statement during check, and then waits for what check started.
+func (a team) whileLocked(lock string, check func(started *sync.WaitGroup)) {
+	a.t.Helper()
+	var started sync.WaitGroup
+	defer started.Wait()
+	a.must(pgx.BeginFunc(context.WithoutCancel(a.t.Context()), a.Store.Jobs, func(tx pgx.Tx) error {
+		_, err := tx.Exec(a.t.Context(), lock)
+		a.must(err)
+		check(&started)
+		return nil
+	}))
+}
+
+func TestASendWithFilesLocksAlertsBeforeItsMeterAsOthersDo(t *testing.T) {
+	a := startTeam(t)
+	a.must(contact.SetRule(t.Context(), a.As(ben), ana, "ask"))
+	a.SQL(`UPDATE accounts SET wants_reminders = true, sealed_email = '\x00' WHERE id = $1`, a.As(ben).Account)
+	a.Send(coder, draftTo(reviewer))
+	a.whileLocked(`SELECT FROM outbox FOR UPDATE`, func(started *sync.WaitGroup) {
+		started.Go(func() {
+			draft := draftTo(reviewer)
+			draft.Uploads = []message.Upload{{Name: "notes.txt", Data: []byte("Hello")}}
+			if _, err := a.TrySend(coder, draft); err != nil {
+				t.Error(err)
+			}
+		})
+		apptest.Until(t, "the send waits", func() bool {
+			return a.Count(`pg_locks JOIN pg_stat_activity USING (pid) WHERE NOT granted AND datname = current_database()`) > 0
+		})
+		a.SQL(`SELECT FROM meters FOR UPDATE NOWAIT`)
+	})
+}
+
+func TestABusyAccountsWaiterKeepsNoTurnFromOthers(t *testing.T) {
+	a := startTeam(t)
+	me := a.As(coder)
+	a.Send(ana, draftTo(coder))
+	a.whileLocked(`SELECT pg_advisory_xact_lock(1)`, func(started *sync.WaitGroup) {
+		for range a.DB.Stat().MaxConns() / 2 {
+			started.Go(func() { _, _ = db.Value[bool](t.Context(), me.DB, `SELECT true FROM pg_advisory_xact_lock_shared(1)`) })
+		}
+		apptest.Until(t, "her share is full", func() bool { return me.DB.Ahead() == 1 })
+		started.Go(func() {
+			_, _ = a.Relay.Inbox(t.Context(), me, message.InboxQuery{Folder: "inbox", Size: message.Size{Messages: 1}, Wait: time.Minute})
+		})
+		apptest.Until(t, "her waiter queues", func() bool { return me.DB.Ahead() == 2 })
+		if a.Relay.TurnsTaken() > 0 {
+			t.Error("it holds one of the node's turns meanwhile")
+		}
+	})
+}
