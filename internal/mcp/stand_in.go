@@ -91,7 +91,7 @@ func (s *standIns) restore(out *bytes.Buffer, response []byte) (restored bool) {
 		}
 		out.Write(response[written:one.at])
 		if written = one.at + len(one.standIn); one.asText {
-			writeAsString(out, one.actual)
+			out.Write(appendAsString(out.AvailableBuffer(), one.actual))
 		} else {
 			out.Write(one.actual)
 		}
@@ -100,18 +100,15 @@ func (s *standIns) restore(out *bytes.Buffer, response []byte) (restored bool) {
 	return written > 0
 }
 
-// writeAsString quotes compact JSON, in which only quotes and backslashes can need escaping.
-func writeAsString(out *bytes.Buffer, encoded []byte) {
-	out.WriteByte('"')
+// appendAsString quotes compact JSON, in which only quotes and backslashes can need escaping.
+// A general encoder looks at each byte, which took a tenth of an inbox read.
+func appendAsString(out, encoded []byte) []byte {
 	if bytes.IndexByte(encoded, '\\') >= 0 {
 		encoded = bytes.ReplaceAll(encoded, []byte(`\`), []byte(`\\`))
 	}
-	for more := true; more; {
-		var before []byte
-		before, encoded, more = bytes.Cut(encoded, []byte(`"`))
-		if out.Write(before); more {
-			out.WriteString(`\"`)
-		}
+	out = append(out, '"')
+	for at := bytes.IndexByte(encoded, '"'); at >= 0; at = bytes.IndexByte(encoded, '"') {
+		out, encoded = append(append(out, encoded[:at]...), `\"`...), encoded[at+1:]
 	}
-	out.WriteByte('"')
+	return append(append(out, encoded...), '"')
 }
