@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
@@ -15,8 +16,9 @@ import (
 
 // Each batch is a transaction, and a send to one of its threads waits for it.
 const (
-	messagesPerBatch = 200
+	messagesPerBatch = 100
 	pagesPerBatch    = 64
+	longestRest      = 100 * time.Millisecond
 )
 
 // Removed counts what a purge took away.
@@ -39,10 +41,12 @@ func Purge(ctx context.Context, jobs *pgxpool.Pool) (removed Removed, err error)
 func (r *Removed) expiredMail(ctx context.Context, jobs *pgxpool.Pool) error {
 	for after := (uuid.NullUUID{Valid: true}); after.Valid; {
 		var erased int64
+		start := time.Now()
 		if err := jobs.QueryRow(ctx, `SELECT * FROM purge_expired($1, $2)`, after.UUID, messagesPerBatch).Scan(&after, &erased); err != nil {
 			return fmt.Errorf("purging expired mail: %w", err)
 		}
 		r.Messages += erased
+		time.Sleep(min(time.Since(start), longestRest)) // half the time is left to sends
 	}
 	return nil
 }
