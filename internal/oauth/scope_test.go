@@ -83,7 +83,7 @@ func TestEveryFunctionAsksForTheRightScope(t *testing.T) {
 	}
 	rows, _ := h.Store.Jobs.Query(t.Context(), `
 		SELECT proname::text FROM pg_proc WHERE pronamespace = 'parley_api'::regnamespace
-		AND prosrc ~ CASE provolatile WHEN 'v' THEN '\mreader\(|\mcaller\(false|\mpresented\M|\mmy_\w+\(\)' ELSE '\mcaller\(\)' END
+		AND prosrc ~ CASE provolatile WHEN 'v' THEN '\m(nameless_)?reader\(|\mcaller\(false|\mpresented\M|\mmy_\w+\(\)' ELSE '\mcaller\(\)' END
 		AND NOT (provolatile = 'v' AND prosrc ~ '\m(caller|person|admin)\(\)')`)
 	odd, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	apptest.Must(t, err)
