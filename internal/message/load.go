@@ -33,7 +33,8 @@ type sealedSubject struct {
 	wrapped, subject []byte
 }
 
-func (s *stored) scan(row pgx.Row) error {
+func scanStored(row pgx.CollectableRow) (*stored, error) {
+	s := new(stored)
 	m := &s.Message
 	err := row.Scan(&m.position, (*[16]byte)(&m.ID), (*[16]byte)(&m.Thread), (*[16]byte)(&m.ReplyTo), &m.Project,
 		&m.SentAt, &m.NoReply, &m.Label.Author, &m.Label.Session, &m.Label.Approved, &m.Label.Edited, &m.Label.Relation,
@@ -41,7 +42,7 @@ func (s *stored) scan(row pgx.Row) error {
 		&s.own.vault, &s.own.wrapped, &s.own.subject, &s.files, &s.reason, &s.body,
 		(*[16]byte)(&s.opening.id), &s.opening.author, &s.opening.vault, &s.opening.subject, &s.opening.wrapped)
 	s.own.id = m.ID
-	return err
+	return s, err
 }
 
 // load runs a query made by selectMessages, and opens as many messages as fit.
@@ -58,11 +59,8 @@ func loadAfter(ctx context.Context, me *account.Caller, opening string, size Siz
 	var rows []*stored
 	err = me.DB.ReadAfter(ctx, opening, func(batch *pgx.Batch) {
 		batch.Queue(query.sql(me), append([]any{me.Party, me.Account, maxBytes}, args...)...).Query(func(result pgx.Rows) (err error) {
-			for rows = nil; err == nil && result.Next(); {
-				row := new(stored)
-				rows, err = append(rows, row), row.scan(result)
-			}
-			return cmp.Or(err, result.Err())
+			rows, err = pgx.CollectRows(result, scanStored)
+			return err
 		})
 	})
 	if err != nil {
