@@ -1,31 +1,15 @@
 package message_test
 
 import (
-	"context"
 	"sync"
 	"testing"
 	"time"
-
-	"github.com/jackc/pgx/v5"
 
 	"parley/internal/apptest"
 	"parley/internal/contact"
 	"parley/internal/db"
 	"parley/internal/message"
 )
-
-// whileLocked holds the locks of one statement during check, and then waits for what check started.
-func (a team) whileLocked(lock string, check func(started *sync.WaitGroup)) {
-	a.t.Helper()
-	var started sync.WaitGroup
-	defer started.Wait()
-	a.must(pgx.BeginFunc(context.WithoutCancel(a.t.Context()), a.Store.Jobs, func(tx pgx.Tx) error {
-		_, err := tx.Exec(a.t.Context(), lock)
-		a.must(err)
-		check(&started)
-		return nil
-	}))
-}
 
 func TestASendWithFilesLocksAlertsBeforeItsMeterAsOthersDo(t *testing.T) {
 	a := startTeam(t)
@@ -40,9 +24,7 @@ func TestASendWithFilesLocksAlertsBeforeItsMeterAsOthersDo(t *testing.T) {
 				t.Error(err)
 			}
 		})
-		apptest.Until(t, "the send waits", func() bool {
-			return a.Count(`pg_locks JOIN pg_stat_activity USING (pid) WHERE NOT granted AND datname = current_database()`) > 0
-		})
+		a.untilBlocked(1)
 		a.SQL(`SELECT FROM meters FOR UPDATE NOWAIT`)
 	})
 }

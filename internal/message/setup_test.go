@@ -1,6 +1,7 @@
 package message_test
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 
 	"parley/internal/apptest"
 	"parley/internal/localdb/pgtest"
@@ -150,21 +152,32 @@ func (a team) holds(messages []message.Message, sent ...message.Receipt) {
 // all of them wait for some lock.
 func (a team) together(count int, act func(i int) error) []error {
 	a.t.Helper()
-	ctx := a.t.Context()
-	gate, err := a.Store.Jobs.Begin(ctx)
-	a.must(err)
-	defer func() { _ = gate.Rollback(ctx) }()
-	_, err = gate.Exec(ctx, `SELECT FROM mailboxes FOR UPDATE`)
-	a.must(err)
 	results := make([]error, count)
-	var acts sync.WaitGroup
-	for i := range count {
-		acts.Go(func() { results[i] = act(i) })
-	}
-	apptest.Until(a.t, "all wait", func() bool {
+	a.whileLocked(`SELECT FROM mailboxes FOR UPDATE`, func(started *sync.WaitGroup) {
+		for i := range count {
+			started.Go(func() { results[i] = act(i) })
+		}
+		a.untilBlocked(count)
+	})
+	return results
+}
+
+// whileLocked holds the locks of one statement during check, and then waits for what check started.
+func (a team) whileLocked(lock string, check func(started *sync.WaitGroup)) {
+	a.t.Helper()
+	var started sync.WaitGroup
+	defer started.Wait()
+	a.must(pgx.BeginFunc(context.WithoutCancel(a.t.Context()), a.Store.Jobs, func(tx pgx.Tx) error {
+		_, err := tx.Exec(a.t.Context(), lock)
+		a.must(err)
+		check(&started)
+		return nil
+	}))
+}
+
+func (a team) untilBlocked(count int) {
+	a.t.Helper()
+	apptest.Until(a.t, "all wait for a lock", func() bool {
 		return a.Count(`pg_locks JOIN pg_stat_activity USING (pid) WHERE NOT granted AND datname = current_database()`) >= count
 	})
-	a.must(gate.Commit(ctx))
-	acts.Wait()
-	return results
 }
