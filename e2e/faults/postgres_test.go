@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -53,9 +54,15 @@ func (m *member) asPostgres(program string, args ...string) *exec.Cmd {
 	return command
 }
 
+// copying makes copies take turns. Each starts with a checkpoint, which can remove the WAL that
+// another has yet to reserve.
+var copying sync.Mutex
+
 // copyOf replaces the member's files with those of the server at url.
 func (m *member) copyOf(url string, options ...string) {
 	m.t.Helper()
+	copying.Lock()
+	defer copying.Unlock()
 	apptest.Must(m.t, os.RemoveAll(m.dir))
 	backup := exec.Command(pgtest.Cluster(m.t).Program("pg_basebackup"),
 		append(options, "--dbname", url, "--pgdata", m.dir, "--checkpoint=fast", "--no-sync", "--no-manifest")...)
