@@ -70,7 +70,7 @@ func Write(ctx context.Context, jobs *pgxpool.Pool, dir, ledgerDir string) (ledg
 	var m manifest
 	if err := snapshot(ctx, jobs, func(tx pgx.Tx, h header) (err error) {
 		m.header = h
-		m.Tables, err = listTables(ctx, tx, `relname NOT IN ('vaults', 'nodes', 'migrations')`)
+		m.Tables, err = listTables(ctx, tx, `relname NOT IN ('vaults', 'nodes', 'migrations', 'signature_packs')`)
 		for i := 0; i < len(m.Tables) && err == nil; i++ {
 			err = m.Tables[i].copyOut(ctx, tx, dir)
 		}

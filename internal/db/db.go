@@ -67,8 +67,6 @@ func Open(ctx context.Context, url string, limits Limits) (*DB, error) {
 		"enable_hashjoin":   "off",
 		"enable_mergejoin":  "off",
 		"jit":               "off",
-		// The rules count on seeing what committed while they waited for a lock.
-		"default_transaction_isolation": "read committed",
 	} {
 		config.ConnConfig.RuntimeParams[name] = value
 	}
@@ -114,6 +112,8 @@ func configFor(url, role string) (*pgxpool.Config, error) {
 	config.ConnConfig.RuntimeParams["search_path"] = searchPath
 	config.ConnConfig.RuntimeParams["application_name"] = "parley"
 	config.ConnConfig.RuntimeParams["role"] = role
+	// The rules count on seeing what committed while they waited for a lock.
+	config.ConnConfig.RuntimeParams["default_transaction_isolation"] = "read committed"
 	// Of several hosts, only the primary will do. One that does not answer must not hold up the next.
 	config.ConnConfig.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, answerTimeout)

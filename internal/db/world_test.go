@@ -15,6 +15,7 @@ import (
 	"parley/internal/contact"
 	"parley/internal/db"
 	"parley/internal/message"
+	"parley/internal/packing"
 )
 
 // @eve is the outsider. She has nothing to do with the others, who have some of everything.
@@ -74,6 +75,7 @@ func newWorld(t *testing.T) *world {
 	app.Send("@cyd/scout", message.Draft{To: []string{"@ana/coder"}, Body: "in requests"})
 	app.Send("@ana/coder", message.Draft{Project: "ana/launch", Body: "posted for @ben/reviewer"})
 	app.Send("@eve/spy", message.Draft{To: []string{"@eve"}, Body: "her own"})
+	apptest.Must(t, packing.Pack(ctx, app.Store.Jobs, ana.Account, 2))
 	apptest.Must(t, message.See(ctx, ana, first.ID))
 	_, err := contact.Request(ctx, app.As("@cyd"), "@ana")
 	apptest.Must(t, err)

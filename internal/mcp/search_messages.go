@@ -19,7 +19,7 @@ var searchMessages = &tool{
 		if c.err != nil {
 			return nil, c.err
 		}
-		page, err := message.Search(ctx, c.me, query)
+		page, err := c.relay.Search(ctx, c.me, query)
 		return c.page(page), err
 	},
 }

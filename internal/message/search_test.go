@@ -14,7 +14,7 @@ func (a team) searchPage(reader, words string, q message.SearchQuery) (page mess
 	var err error
 	q.Words, err = search.ParseQuery(words)
 	a.must(err)
-	page, err = message.Search(a.t.Context(), a.As(reader), q)
+	page, err = a.Relay.Search(a.t.Context(), a.As(reader), q)
 	a.must(err)
 	return page
 }

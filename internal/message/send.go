@@ -34,8 +34,11 @@ const (
 
 var sendTogether = db.NewJoint("send_together", "ROW($28, "+sendRows+")::parcel")
 
-// Relay sends messages and waits for them.
+// Relay sends messages, waits for them and searches them.
 type Relay struct {
+	// OnSearch is told of each vault that is searched, and must not wait.
+	OnSearch func(vault int64)
+
 	hub *live.Hub
 	// routes remembers whose keys a sender last needed for a destination. A good guess makes a send
 	// one round trip; after a wrong one the database says which keys it lacks.
@@ -51,7 +54,7 @@ type route struct {
 // NewRelay returns a relay whose waiters are woken by hub.
 func NewRelay(hub *live.Hub) *Relay {
 	routes, _ := lru.New[route, []int64](cachedRoutes) // fails only for a size below 1
-	return &Relay{hub: hub, routes: routes, turns: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2))}
+	return &Relay{OnSearch: func(int64) {}, hub: hub, routes: routes, turns: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2))}
 }
 
 // Send decides and stores a message. When it returns without error, the message is on disk.

@@ -57,7 +57,7 @@ func wantNothingFor(t *testing.T, app *apptest.App, address string, tr traces) {
 	wantSame(t, "the list of threads", []any{list.Threads[0].ID, list.More}, []any{tr.kept, false})
 	words, err := search.ParseQuery("quince")
 	apptest.Must(t, err)
-	found, err := message.Search(ctx, me, message.SearchQuery{Words: words, Size: message.Size{Messages: 10}})
+	found, err := app.Relay.Search(ctx, me, message.SearchQuery{Words: words, Size: message.Size{Messages: 10}})
 	apptest.Must(t, err)
 	wantSame(t, "search results", len(found.Messages), 0)
 	wantSame(t, "copies", app.Count("copies WHERE party_id = $1 AND thread_id <> $2", me.Party, tr.kept), 0)

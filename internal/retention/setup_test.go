@@ -115,7 +115,7 @@ func (w world) find(reader, word string) string {
 	w.t.Helper()
 	words, err := search.ParseQuery(word)
 	must(w.t, err)
-	page, err := message.Search(w.t.Context(), w.As(reader), message.SearchQuery{Words: words, Size: message.Size{Messages: 50}})
+	page, err := w.Relay.Search(w.t.Context(), w.As(reader), message.SearchQuery{Words: words, Size: message.Size{Messages: 50}})
 	must(w.t, err)
 	return bodies(page.Messages)
 }

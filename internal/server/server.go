@@ -21,6 +21,7 @@ import (
 	"parley/internal/notify"
 	"parley/internal/oauth"
 	"parley/internal/overload"
+	"parley/internal/packing"
 	"parley/internal/signin"
 	"parley/internal/task"
 	"parley/internal/web"
@@ -45,6 +46,7 @@ type Server struct {
 	Mail *mail.Sender
 
 	store    *Store
+	packer   *packing.Packer
 	settings Settings
 	listener net.Listener
 	origins  []string
@@ -87,7 +89,8 @@ func New(ctx context.Context, store *Store, settings Settings, listener net.List
 	s.DB.OnChange = s.Hub.Publish
 	s.DB.OnLoss = store.Jobs.Reset
 	s.Gate = account.NewGate(s.DB, store.Ring, load)
-	s.Relay = message.NewRelay(s.Hub)
+	s.Relay, s.packer = message.NewRelay(s.Hub), packing.New(store.Jobs)
+	s.Relay.OnSearch = s.packer.Searched
 	s.Site = &web.Site{Gate: s.Gate, Relay: s.Relay, Hub: s.Hub, URL: s.URL, Disclosure: disclosure}
 	s.Site.KeyFile = store.keyFile()
 	s.Outbound = egress.New(settings.egress())
@@ -117,7 +120,7 @@ func (s *Server) jobs() []func(context.Context) {
 	return []func(context.Context){
 		func(ctx context.Context) { s.Hub.Relay(ctx, s.DB) },
 		func(ctx context.Context) { webhook.Tend(ctx, s.store.Jobs, s.Hub) },
-		s.upkeep, s.keepLedger, s.forgetShreddedKeys, s.followKeys,
+		s.upkeep, s.keepLedger, s.forgetShreddedKeys, s.followKeys, s.packer.Run,
 		notify.Worker{Jobs: s.store.Jobs, Hub: s.Hub, Senders: map[string]notify.Sender{
 			task.PushKind:          task.PushSender(s.store.Jobs, s.Gate, a2a.Poster(s.Outbound)),
 			webhook.Kind:           s.Webhooks.Sender(s.store.Jobs, s.Gate),

@@ -17,7 +17,7 @@ func searchMessages(v *visit) (err error) {
 	if found.Typed != "" {
 		if found.Words, err = search.ParseQuery(found.Typed); err != nil {
 			found.Problem = refusal.From(v.ctx, err).Error()
-		} else if found.Page, err = message.Search(v.ctx, v.me, message.SearchQuery{
+		} else if found.Page, err = v.Relay.Search(v.ctx, v.me, message.SearchQuery{
 			Words: found.Words, Thread: found.Thread, After: found.After, Size: message.Size{Messages: rowsPerPage},
 		}); err != nil {
 			return err

@@ -87,12 +87,14 @@ CREATE POLICY readable ON attachments FOR SELECT TO parley_reader
   USING (EXISTS (SELECT FROM messages m WHERE m.id = message_id OFFSET 0));
 CREATE POLICY own ON message_keys FOR SELECT TO parley_reader
   USING ((vault_id = (SELECT my_account()) OR vault_id = ANY ((SELECT my_projects())::bigint[])) IS TRUE);
+CREATE POLICY own ON signature_packs FOR SELECT TO parley_reader
+  USING (EXISTS (SELECT FROM message_keys k WHERE k.vault_id = signature_packs.vault_id OFFSET 0));
 CREATE POLICY own ON participants FOR SELECT TO parley_reader
   USING ((party_id = ANY ((SELECT my_parties())::bigint[]) OR party_id = ANY ((SELECT my_projects())::bigint[])) IS TRUE
      AND shelf <> 'gone');
 CREATE POLICY joined ON threads FOR SELECT TO parley_reader
   USING (EXISTS (SELECT FROM participants p WHERE p.thread_id = id OFFSET 0));
-GRANT SELECT ON attachments, message_keys, participants TO parley_reader;
+GRANT SELECT ON attachments, message_keys, signature_packs, participants TO parley_reader;
 GRANT SELECT (id, opening_id, project_id, paused, addresses, stopped_agents) ON threads TO parley_reader;
 
 -- A task is for its two parties and their owners. Each side sees it while it may read the opening message.

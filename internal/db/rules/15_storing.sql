@@ -26,6 +26,7 @@ BEGIN
   received := reserve_in_inboxes(recipients);
 
   INSERT INTO message_keys SELECT * FROM unnest(p_keys);
+  PERFORM drop_packs_over(p_keys);
 
   IF p_new_threads <> '{}' THEN
     INSERT INTO participants SELECT * FROM unnest(sides) WHERE thread_id = ANY (p_new_threads);

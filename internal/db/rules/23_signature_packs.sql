@@ -1,0 +1,47 @@
+-- A pack tells a search which keys to skip, so it must hold exactly the keys in its range.
+--
+-- Whoever adds or removes a key then drops the pack over it. A pack is claimed before it is filled,
+-- and filled only once every writer that could have missed the claim has ended. No clock is trusted.
+
+CREATE FUNCTION parley_private.drop_packs_over(p_keys message_keys[]) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  DELETE FROM signature_packs p USING unnest(p_keys) k
+  WHERE p.vault_id = k.vault_id AND p.last_id >= k.message_id AND p.after_id < k.message_id;
+END $$;
+
+CREATE FUNCTION parley_private.drop_pack_over_old_key() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM drop_packs_over(ARRAY[OLD]);
+  RETURN NULL;
+END $$;
+
+-- store_delivery, which alone adds keys, does the same once for all of them.
+SET LOCAL ROLE NONE;
+CREATE TRIGGER drop_pack AFTER DELETE ON message_keys FOR EACH ROW EXECUTE FUNCTION drop_pack_over_old_key();
+SET LOCAL ROLE parley_rules;
+
+-- Claims packs of p_size keys wherever the vault has none. A gap between packs will never grow to
+-- that size, so it may have a smaller one.
+CREATE FUNCTION parley_private.claim_packs(p_vault bigint, p_size integer) RETURNS SETOF signature_packs
+LANGUAGE plpgsql SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
+DECLARE
+  lowest constant uuid := '00000000-0000-0000-0000-000000000000';
+  highest constant uuid := 'ffffffff-ffff-ffff-ffff-ffffffffffff';
+  after uuid;
+  until uuid;
+  ids uuid[];
+BEGIN
+  DELETE FROM signature_packs WHERE vault_id = p_vault AND slices IS NULL;
+  FOR after, until IN
+    SELECT lag(last_id, 1, lowest) OVER (ORDER BY last_id), after_id
+    FROM (SELECT after_id, last_id FROM signature_packs WHERE vault_id = p_vault UNION ALL SELECT highest, highest) edges
+  LOOP
+    LOOP
+      ids := ARRAY(SELECT message_id FROM message_keys WHERE vault_id = p_vault AND message_id > after AND message_id <= until
+                   ORDER BY message_id LIMIT p_size);
+      EXIT WHEN cardinality(ids) < CASE until WHEN highest THEN p_size ELSE 1 + p_size / 64 END;
+      RETURN QUERY INSERT INTO signature_packs (vault_id, after_id, last_id) VALUES (p_vault, after, ids[cardinality(ids)]) RETURNING *;
+      after := ids[cardinality(ids)];
+    END LOOP;
+  END LOOP;
+END $$;

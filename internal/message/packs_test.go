@@ -1,0 +1,136 @@
+package message_test
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"testing"
+
+	"parley/internal/apptest"
+	"parley/internal/contact"
+	"parley/internal/db"
+	"parley/internal/message"
+	"parley/internal/packing"
+)
+
+// pack has connections of its own, so that pg_stat_activity keeps showing what it last asked.
+func (a team) pack(owner string, size int) {
+	jobs, err := db.OpenJobs(a.t.Context(), a.Store.AdminURL)
+	if err == nil {
+		defer jobs.Close()
+		err = packing.Pack(a.t.Context(), jobs, a.As(owner).Account, size)
+	}
+	if err != nil {
+		a.t.Error(err)
+	}
+}
+
+func (a team) hasPacks(want int) {
+	a.t.Helper()
+	if got := a.Count(`signature_packs WHERE slices IS NOT NULL`); got != want {
+		a.t.Fatalf("there are %d packs, want %d", got, want)
+	}
+}
+
+// startPackless is startInReview with the server's own packer left idle.
+func startPackless(t *testing.T) team {
+	a := startInReview(t)
+	a.Relay.OnSearch = func(int64) {}
+	return a
+}
+
+func (a team) fillInbox(count int) {
+	for range count {
+		a.Send(ana, draftTo(reviewer))
+	}
+}
+
+func TestSearchPagesAcrossPacksAndGaps(t *testing.T) {
+	a := startPackless(t)
+	var sent []message.Receipt
+	for i := range 23 {
+		if i%7 > 3 {
+			a.fillInbox(1)
+			continue
+		}
+		sent = slices.Insert(sent, 0, a.Send(ana, message.Draft{To: []string{reviewer}, Body: fmt.Sprint("walrus ", i)}))
+	}
+	a.pack(ben, 2)
+	a.hasPacks(11)
+	a.SQL(`DELETE FROM signature_packs WHERE id IN (1, 5)`)
+	var found []message.Message
+	for q, more := (message.SearchQuery{Size: message.Size{Messages: 3}}), true; more; {
+		page := a.searchPage(reviewer, "walrus", q)
+		found, q.After, more = append(found, page.Messages...), page.Cursor, page.More
+	}
+	a.holds(found, sent...)
+	a.holds(a.search(helper, "walrus"))
+
+	a.pack(ben, 3)
+	a.hasPacks(11) // each gap has a small one, and the newest message has none
+	a.SQL(`UPDATE signature_packs SET slices = decode(repeat('00', length(slices)), 'hex')`)
+	a.holds(a.search(reviewer, "walrus"), sent[0]) // which shows that packs are read
+}
+
+func TestAMessageApprovedLateIsFoundAmongPackedOnes(t *testing.T) {
+	a := startPackless(t)
+	held := a.Send(coder, message.Draft{To: []string{reviewer}, Body: "walrus"})
+	a.fillInbox(4)
+	a.pack(ben, 2)
+	a.hasPacks(2)
+	a.must(a.approve(ana, held, message.Approval{}))
+	a.holds(a.search(reviewer, "walrus"), held)
+	a.hasPacks(1)
+}
+
+func TestAPackWaitsForAWriterThatMissedItsClaim(t *testing.T) {
+	a := startPackless(t)
+	held := a.Send(coder, message.Draft{To: []string{reviewer}, Body: "walrus"})
+	a.fillInbox(2)
+	admin, err := db.ConnectAdmin(t.Context(), a.Store.AdminURL)
+	a.must(err)
+	defer admin.Close(t.Context())
+	var approved error
+	// An approval writes to the activity log after it has stored the keys.
+	a.whileLocked(`LOCK activity IN SHARE MODE`, func(started *sync.WaitGroup) {
+		started.Go(func() { approved = a.approve(ana, held, message.Approval{}) })
+		a.untilBlocked(1)
+		started.Go(func() { a.pack(ben, 2) })
+		apptest.Until(t, "the packer waits, or is done", func() (yes bool) {
+			a.must(admin.QueryRow(t.Context(), `SELECT EXISTS (SELECT FROM signature_packs WHERE slices IS NOT NULL) OR EXISTS (
+				SELECT FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'SELECT pg_snapshot_xmin%')`).Scan(&yes))
+			return yes
+		})
+	})
+	a.must(approved)
+	a.hasPacks(1)
+	a.holds(a.search(reviewer, "walrus"), held)
+}
+
+func TestASignatureLeavesItsPackWithItsKey(t *testing.T) {
+	a := startPackless(t)
+	a.must(contact.SetRule(t.Context(), a.As(ben), cyd, "ask"))
+	a.fillInbox(2)
+	request := a.Send(scout, draftTo(reviewer))
+	a.fillInbox(3)
+	a.pack(ben, 2)
+	a.hasPacks(3)
+	a.must(message.AnswerRequest(t.Context(), a.As(ben), request.ID, "decline", false))
+	a.hasPacks(2)
+	if a.Count(`signature_packs WHERE after_id < $1 AND last_id >= $1`, request.ID) > 0 {
+		t.Fatal("the declined message is still in a pack")
+	}
+}
+
+func TestALargeMailboxIsPackedOnceItIsSearched(t *testing.T) {
+	a := startTeam(t)
+	sent := a.Send(ana, message.Draft{To: []string{reviewer}, Body: "walrus"})
+	a.SQL(`INSERT INTO message_keys SELECT vault_id, ('f' || lpad(to_hex(n), 31, '0'))::uuid, '', decode(repeat('00', 32), 'hex')
+		FROM message_keys, generate_series(1, $1::integer) n`, packing.Size)
+	a.holds(a.search(reviewer, "walrus"), sent)
+	apptest.Until(t, "the server packs it", func() bool { return a.Count(`signature_packs WHERE slices IS NOT NULL`) > 0 })
+	a.holds(a.search(reviewer, "walrus"), sent)
+	if others := a.Count(`signature_packs WHERE vault_id <> $1`, a.As(ben).Account); others > 0 {
+		t.Errorf("%d packs are for mail that nobody searched", others)
+	}
+}
