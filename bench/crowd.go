@@ -7,21 +7,22 @@ import (
 	"parley/internal/cast"
 )
 
-// crowd is pairs(n), in which the first sender also has 1,000 contacts, 100 agents and a project of 200.
-func crowd(n int) cast.Cast {
+// crowd is pairs(n), in which the first sender also has so many contacts, a tenth as many agents,
+// and a project with a fifth of them.
+func crowd(n, contacts int) cast.Cast {
 	people, host := pairs(n), ownerOf(sender(0))
 	project := cast.Project{Owner: host, Handle: "crowd", Seats: []cast.Seat{{Agent: sender(0)}}}
-	for i := range 1000 {
+	for i := range contacts {
 		guest := ownerOf(recipient(n + i))
 		people.People = append(people.People, cast.Person{Handle: guest, Password: new(false), Agents: []cast.Agent{{Handle: "bot"}}})
 		people.Contacts = append(people.Contacts, [2]string{host, guest})
 		people.Grants = append(people.Grants, cast.Grant{Agent: sender(0), To: guest})
 		people.Rules = append(people.Rules, cast.Rule{By: guest, From: host, Mode: "always"})
-		if i < 199 {
+		if i < contacts/5-1 {
 			project.Members, project.Seats = append(project.Members, guest), append(project.Seats, cast.Seat{Agent: recipient(n + i)})
 		}
 	}
-	for i := range 99 {
+	for i := range contacts/10 - 1 {
 		people.People[0].Agents = append(people.People[0].Agents, cast.Agent{Handle: fmt.Sprint("bot-", i)})
 	}
 	people.Projects = []cast.Project{project}
@@ -30,7 +31,7 @@ func crowd(n int) cast.Cast {
 
 // crowdSuite times the tools, commands and pages for a large account, on small and large bodies.
 func crowdSuite(s *session) {
-	p := s.install(crowd(1))
+	p := s.install(crowd(1, 1000))
 	me, owner := p.agent(sender(0)), p.person(ownerOf(sender(0)))
 	fifty := make([]string, 50)
 	for i := range fifty {

@@ -44,6 +44,7 @@ var suites = map[string]func(*session){
 	"search":  searchSuite,
 	"doors":   doorsSuite,
 	"crowd":   crowdSuite,
+	"growth":  growthSuite,
 	"scale":   scaleSuite,
 	"waiters": waitersSuite,
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"net/http"
 	"net/url"
+	"strings"
 
 	"parley/internal/web"
 )
@@ -34,4 +35,12 @@ func (b person) get(path string) {
 func (b person) post(path string, form url.Values) {
 	b.write("POST", path, form.Encode())
 	b.read()
+}
+
+// submit posts forms. Each is a path, and perhaps a space and its fields.
+func (b person) submit(forms ...string) {
+	for _, form := range forms {
+		path, fields, _ := strings.Cut(form, " ")
+		b.post(path, must(url.ParseQuery(fields)))
+	}
 }

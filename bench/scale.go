@@ -8,6 +8,8 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
+
+	"parley/internal/packing"
 )
 
 const (
@@ -25,6 +27,7 @@ type filled struct {
 // scaleSuite times the same work on a small and a full database, and then the upkeep of the full one.
 func scaleSuite(s *session) {
 	small, full := s.fill(fewMessages), s.fill(s.Messages)
+	full.firstSearch()
 	var workloads []workload
 	onSmall, onFull := small.workloads(), full.workloads()
 	for i := range onSmall {
@@ -41,7 +44,7 @@ func scaleSuite(s *session) {
 
 // fill sends every message for real, so the tables and indexes are as use would leave them.
 func (s *session) fill(messages int) filled {
-	p := filled{instance: s.install(crowd(busyPairs)), label: fmt.Sprintf(" at %d", messages)}
+	p := filled{instance: s.install(crowd(busyPairs, 1000)), label: fmt.Sprintf(" at %d", messages)}
 	writers := make([]agent, 3*busyPairs)
 	for i := range writers {
 		writers[i] = p.agent(sender(i % busyPairs))
@@ -69,6 +72,17 @@ func (s *session) fill(messages int) filled {
 	must(p.sql.Exec(p.ctx, `VACUUM (ANALYZE, PARALLEL 0)`))
 	must(p.sql.Exec(p.ctx, `CHECKPOINT`))
 	return p
+}
+
+// firstSearch times the search that finds no packs of signatures, and waits for those that it sets off.
+func (p filled) firstSearch() {
+	start := time.Now()
+	p.agent(recipient(0)).call("search_messages", `"query":"%s"`, rareWord).expect(1)
+	searched := time.Since(start)
+	for p.count("signature_packs WHERE slices IS NOT NULL") < p.Messages/busyPairs/packing.Size {
+		time.Sleep(50 * time.Millisecond)
+	}
+	fmt.Printf("the first search%s took %d ms, and packing then took %.2g s\n", p.label, searched.Milliseconds(), (time.Since(start) - searched).Seconds())
 }
 
 // workloads starts with search, the only one that is expected to grow with the mailbox.
