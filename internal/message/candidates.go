@@ -48,7 +48,7 @@ var (
 	selectCandidatesInThread = `
 		SELECT m.id FROM (SELECT id FROM messages WHERE thread_id = $15 OFFSET 0) m,
 		LATERAL (SELECT signature FROM message_keys WHERE vault_id = $3 AND message_id = m.id OFFSET 0) k
-		WHERE m.id < $4 AND ` + signatureMatches + ` AND ` + notInMyTrash + ` ORDER BY m.id DESC LIMIT $5`
+		WHERE $3 IN ($2, (SELECT project_id FROM threads WHERE id = $15)) AND m.id < $4 AND ` + signatureMatches + ` AND ` + notInMyTrash + ` ORDER BY m.id DESC LIMIT $5`
 )
 
 // haystack is one vault's part in a search.

@@ -63,7 +63,9 @@ func (r *Relay) Search(ctx context.Context, me *account.Caller, q SearchQuery) (
 		if len(ids) < wanted {
 			break
 		}
-		before = ids[len(ids)-1]
+		if before = ids[len(ids)-1]; len(page.Messages) < len(ids)/2 {
+			wanted = maxCandidates // most were false, so the words are rare and few candidates are left
+		}
 	}
 	page.Cursor = q.After
 	if len(page.Messages) > 0 {
