@@ -13,12 +13,12 @@ import (
 	"parley/internal/packing"
 )
 
-// pack has connections of its own, so that pg_stat_activity keeps showing what it last asked.
-func (a team) pack(owner string, size int) {
+// pack packs @ben's mail on connections of its own, so that pg_stat_activity keeps showing what it last asked.
+func (a team) pack(size int) {
 	jobs, err := db.OpenJobs(a.t.Context(), a.Store.AdminURL)
 	if err == nil {
 		defer jobs.Close()
-		err = packing.Pack(a.t.Context(), jobs, a.As(owner).Account, size)
+		err = packing.Pack(a.t.Context(), jobs, a.As(ben).Account, size)
 	}
 	if err != nil {
 		a.t.Error(err)
@@ -55,7 +55,7 @@ func TestSearchPagesAcrossPacksAndGaps(t *testing.T) {
 		}
 		sent = slices.Insert(sent, 0, a.Send(ana, message.Draft{To: []string{reviewer}, Body: fmt.Sprint("walrus ", i)}))
 	}
-	a.pack(ben, 2)
+	a.pack(2)
 	a.hasPacks(11)
 	a.SQL(`DELETE FROM signature_packs WHERE id IN (1, 5)`)
 	var found []message.Message
@@ -66,7 +66,7 @@ func TestSearchPagesAcrossPacksAndGaps(t *testing.T) {
 	a.holds(found, sent...)
 	a.holds(a.search(helper, "walrus"))
 
-	a.pack(ben, 3)
+	a.pack(3)
 	a.hasPacks(11) // each gap has a small one, and the newest message has none
 	a.SQL(`UPDATE signature_packs SET slices = decode(repeat('00', length(slices)), 'hex')`)
 	a.holds(a.search(reviewer, "walrus"), sent[0]) // which shows that packs are read
@@ -76,7 +76,7 @@ func TestAMessageApprovedLateIsFoundAmongPackedOnes(t *testing.T) {
 	a := startPackless(t)
 	held := a.Send(coder, message.Draft{To: []string{reviewer}, Body: "walrus"})
 	a.fillInbox(4)
-	a.pack(ben, 2)
+	a.pack(2)
 	a.hasPacks(2)
 	a.must(a.approve(ana, held, message.Approval{}))
 	a.holds(a.search(reviewer, "walrus"), held)
@@ -95,7 +95,7 @@ func TestAPackWaitsForAWriterThatMissedItsClaim(t *testing.T) {
 	a.whileLocked(`LOCK activity IN SHARE MODE`, func(started *sync.WaitGroup) {
 		started.Go(func() { approved = a.approve(ana, held, message.Approval{}) })
 		a.untilBlocked(1)
-		started.Go(func() { a.pack(ben, 2) })
+		started.Go(func() { a.pack(2) })
 		apptest.Until(t, "the packer waits, or is done", func() (yes bool) {
 			a.must(admin.QueryRow(t.Context(), `SELECT EXISTS (SELECT FROM signature_packs WHERE slices IS NOT NULL) OR EXISTS (
 				SELECT FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'SELECT pg_snapshot_xmin%')`).Scan(&yes))
@@ -113,7 +113,7 @@ func TestASignatureLeavesItsPackWithItsKey(t *testing.T) {
 	a.fillInbox(2)
 	request := a.Send(scout, draftTo(reviewer))
 	a.fillInbox(3)
-	a.pack(ben, 2)
+	a.pack(2)
 	a.hasPacks(3)
 	a.must(message.AnswerRequest(t.Context(), a.As(ben), request.ID, "decline", false))
 	a.hasPacks(2)
