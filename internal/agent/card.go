@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"parley/internal/account"
+	"parley/internal/keyring"
 	"parley/internal/plaintext"
 	"parley/internal/refusal"
 )
@@ -94,11 +95,7 @@ func CardOf(ctx context.Context, gate *account.Gate, me *account.Caller, agent s
 	if err != nil {
 		return card, err
 	}
-	plain, err := vault.Open([]byte(agent), cardField, stored.Sealed)
-	if err == nil {
-		err = json.Unmarshal(plain, &card)
-	}
-	return card, err
+	return keyring.JSON[Card](vault.Open([]byte(agent), cardField, stored.Sealed))
 }
 
 // Endpoint is the URL of an agent's A2A endpoint on the server at public.

@@ -111,12 +111,8 @@ func (c *Channels) PushSender(jobs *pgxpool.Pool, gate *account.Gate) notify.Sen
 		if err != nil {
 			return err
 		}
-		plain, err := vault.Open(account.RowID(notice.Target), deviceField, sealed)
+		device, err := keyring.JSON[Device](vault.Open(account.RowID(notice.Target), deviceField, sealed))
 		if err != nil {
-			return err
-		}
-		var device Device
-		if err := json.Unmarshal(plain, &device); err != nil {
 			return err
 		}
 		err = c.push(ctx, vault, device, news)

@@ -3,7 +3,6 @@ package message
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
@@ -100,11 +99,7 @@ func (s *stored) open(ctx context.Context, me *account.Caller) (err error) {
 		return err
 	}
 	if s.files != nil {
-		list, err := s.key.Open(s.ID, fieldFiles, s.files)
-		if err != nil {
-			return err
-		}
-		if err := json.Unmarshal(list, &s.Files); err != nil {
+		if s.Files, err = keyring.JSON[[]File](s.key.Open(s.ID, fieldFiles, s.files)); err != nil {
 			return err
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"parley/internal/account"
 	"parley/internal/db"
+	"parley/internal/keyring"
 	"parley/internal/plaintext"
 	"parley/internal/refusal"
 )
@@ -138,11 +139,7 @@ func questionsFrom(ctx context.Context, me *account.Caller, first uuid.UUID, lim
 	questions := make([]Question, len(messages))
 	for i, m := range messages {
 		q := &questions[i]
-		listed, err := m.key.Open(m.ID, fieldChoices, sealed[m.ID])
-		if err != nil {
-			return nil, err
-		}
-		if err := json.Unmarshal(listed, &q.Choices); err != nil {
+		if q.Choices, err = keyring.JSON[[]string](m.key.Open(m.ID, fieldChoices, sealed[m.ID])); err != nil {
 			return nil, err
 		}
 		q.Message, q.Recipients = m, nil // its only recipient is its reader

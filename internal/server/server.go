@@ -86,6 +86,11 @@ func New(ctx context.Context, store *Store, settings Settings, listener net.List
 	if s.DB, err = db.Open(ctx, store.ServingURL, limits); err != nil {
 		return nil, err
 	}
+	defer func(opened *db.DB) {
+		if err != nil {
+			opened.Close()
+		}
+	}(s.DB)
 	s.DB.OnChange = s.Hub.Publish
 	s.DB.OnLoss = store.Jobs.Reset
 	s.Gate = account.NewGate(s.DB, store.Ring, load)
@@ -97,19 +102,16 @@ func New(ctx context.Context, store *Store, settings Settings, listener net.List
 	s.Site.Alerts = &alert.Channels{Client: s.Outbound, Egress: settings.egress(), Mail: s.Mail, URL: s.URL}
 	s.Webhooks = &webhook.Hooks{Client: s.Outbound, Egress: settings.egress()}
 	if s.Site.OAuth, err = oauth.New(settings.OAuth, s.URL, s.DB, store.Ring, s.Outbound); err != nil {
-		s.DB.Close()
 		return nil, err
 	}
 	if s.Site.SignIn, err = signin.New(settings.SignIn, s.URL, s.Gate, s.Mail, settings.OutboundRoots); err == nil {
 		err = s.Site.SignIn.DropPublicDomains(ctx, store.Jobs)
 	}
 	if err != nil {
-		s.DB.Close()
 		return nil, err
 	}
 	s.metrics = s.newMetrics()
 	if s.MetricsListener, err = settings.listenForMetrics(); err != nil {
-		s.DB.Close()
 		return nil, err
 	}
 	return s, nil

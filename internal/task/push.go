@@ -56,12 +56,8 @@ func Pushes(ctx context.Context, me *account.Caller, id uuid.UUID) ([]Push, erro
 	return pushes, err
 }
 
-func openPush(vault *keyring.Vault, id uuid.UUID, sealed []byte) (push Push, err error) {
-	plain, err := vault.Open(id[:], pushField, sealed)
-	if err == nil {
-		err = json.Unmarshal(plain, &push)
-	}
-	return push, err
+func openPush(vault *keyring.Vault, id uuid.UUID, sealed []byte) (Push, error) {
+	return keyring.JSON[Push](vault.Open(id[:], pushField, sealed))
 }
 
 // PushSender passes each step to post, as a task that has only its ids, state and time. It drops

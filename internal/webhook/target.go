@@ -31,12 +31,8 @@ type target struct {
 	ReplacedAt       time.Time
 }
 
-func openTarget(vault *keyring.Vault, agent int64, sealed []byte) (t target, err error) {
-	plain, err := vault.Open(account.RowID(agent), sealedField, sealed)
-	if err == nil {
-		err = json.Unmarshal(plain, &t)
-	}
-	return t, err
+func openTarget(vault *keyring.Vault, agent int64, sealed []byte) (target, error) {
+	return keyring.JSON[target](vault.Open(account.RowID(agent), sealedField, sealed))
 }
 
 func parseSecret(typed string) ([]byte, error) {
