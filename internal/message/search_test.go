@@ -64,7 +64,9 @@ func TestSearchPagesAcrossDirectMailAndProjects(t *testing.T) {
 		found, q.After, more = append(found, page.Messages...), page.Cursor, page.More
 	}
 	a.holds(found, sent...)
-	a.holds(a.searchPage(coder, "walrus", message.SearchQuery{Thread: sent[3].Thread, Size: message.Size{Messages: 5}}).Messages, sent[3])
+	for _, one := range sent[2:4] { // a post, and a direct message
+		a.holds(a.searchPage(coder, "walrus", message.SearchQuery{Thread: one.Thread, Size: message.Size{Messages: 5}}).Messages, one)
+	}
 }
 
 func TestAMovedCiphertextDoesNotOpen(t *testing.T) {
