@@ -9,6 +9,7 @@ import (
 	"parley/internal/contact"
 	"parley/internal/db"
 	"parley/internal/message"
+	"parley/internal/packing"
 )
 
 func TestASendWithFilesLocksAlertsBeforeItsMeterAsOthersDo(t *testing.T) {
@@ -46,4 +47,38 @@ func TestABusyAccountsWaiterKeepsNoTurnFromOthers(t *testing.T) {
 			t.Error("it holds one of the node's turns meanwhile")
 		}
 	})
+}
+
+func TestAnApprovalLocksAlertsBeforeMailboxesAsASendDoes(t *testing.T) {
+	a := startInReview(t)
+	a.must(contact.SetRule(t.Context(), a.As(ben), ana, "ask"))
+	a.SQL(`UPDATE accounts SET wants_reminders = true, sealed_email = '\x00' WHERE id = $1`, a.As(ben).Account)
+	a.must(a.approve(ana, a.Send(coder, draftTo(reviewer)), message.Approval{}))
+	a.approveBehind(`SELECT FROM outbox FOR UPDATE`, a.Send(coder, draftTo(reviewer)), func() {
+		a.SQL(`SELECT FROM mailboxes FOR UPDATE NOWAIT`)
+	})
+}
+
+func TestAnApprovalLocksPacksInOrder(t *testing.T) {
+	a := startPackless(t)
+	held := a.Send(coder, draftTo(reviewer))
+	a.fillInbox(2)
+	a.pack(2)
+	a.must(packing.Pack(t.Context(), a.Store.Jobs, a.As(ana).Account, 2))
+	a.hasPacks(2)
+	a.approveBehind(`SELECT FROM signature_packs WHERE id = 1 FOR UPDATE`, held, func() {
+		a.SQL(`SELECT FROM signature_packs WHERE id = 2 FOR UPDATE NOWAIT`)
+	})
+}
+
+// approveBehind runs check while @ana's approval waits for the locks of one statement.
+func (a team) approveBehind(lock string, held message.Receipt, check func()) {
+	a.t.Helper()
+	var approved error
+	a.whileLocked(lock, func(started *sync.WaitGroup) {
+		started.Go(func() { approved = a.approve(ana, held, message.Approval{}) })
+		a.untilBlocked(1)
+		check()
+	})
+	a.must(approved)
 }

@@ -12,4 +12,4 @@ CREATE TABLE signature_packs (
   slices   bytea
 );
 ALTER TABLE signature_packs ALTER slices SET STORAGE EXTERNAL; -- so that a part can be read alone
-CREATE INDEX ON signature_packs (vault_id, last_id);
+CREATE INDEX ON signature_packs (vault_id, last_id, after_id);

@@ -1,4 +1,4 @@
--- Writers take locks in one order: retry key, thread, the limit on strangers, alerts, meters, then mailboxes by id.
+-- Writers take locks in one order: retry key, thread, the limit on strangers, alerts, meters, then mailboxes and packs by id.
 
 CREATE FUNCTION parley_private.lock_thread(p_thread uuid) RETURNS threads LANGUAGE plpgsql AS $$
 DECLARE

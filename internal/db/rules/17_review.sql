@@ -46,6 +46,8 @@ DECLARE
   own participants := (SELECT p FROM participants p WHERE thread_id = m.thread_id AND party_id = m.author_id);
   audience verdict[];
   needed bigint[];
+  received new_copy[];
+  keys message_keys[];
 BEGIN
   IF t.project_id IS NOT NULL THEN
     PERFORM require_voice(author, t.project_id);
@@ -86,10 +88,13 @@ BEGIN
       safety_score = p_edit.safety_score, safety_flags = p_edit.safety_flags
     WHERE id = m.id;
   END IF;
-  DELETE FROM message_keys WHERE vault_id = me.account AND message_id = m.id;
+  received := deliver(m, audience, false);
+  keys := keys_for(m.id, needed, k);
   own.recent_sends := own.recent_sends - 1; -- it was counted when it was held
   PERFORM FROM mailboxes WHERE party_id = ANY (ARRAY(SELECT party FROM unnest(audience)) || m.author_id) ORDER BY party_id FOR NO KEY UPDATE;
-  PERFORM store_delivery(keys_for(m.id, needed, k), ARRAY[authorship_of(m, own, needed)], deliver(m, audience, false)), restart_retention(m);
+  PERFORM drop_packs_over(keys || ROW(me.account, m.id, NULL, NULL)::message_keys); -- together, to lock them in order
+  DELETE FROM message_keys WHERE vault_id = me.account AND message_id = m.id;
+  PERFORM store_delivery(keys, ARRAY[authorship_of(m, own, needed)], received), restart_retention(m);
   PERFORM close_review(m, CASE WHEN p_edit.body IS NULL THEN 'message_approved' ELSE 'message_edited' END);
   RETURN json_build_object('id', m.id, 'thread', t.id, 'to', addresses_of(m.addressed), 'outcomes', m.outcomes);
 END $$;

@@ -4,9 +4,16 @@
 -- and filled only once every writer that could have missed the claim has ended. No clock is trusted.
 
 CREATE FUNCTION parley_private.drop_packs_over(p_keys message_keys[]) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  stale bigint;
 BEGIN
-  DELETE FROM signature_packs p USING unnest(p_keys) k
-  WHERE p.vault_id = k.vault_id AND p.last_id >= k.message_id AND p.after_id < k.message_id;
+  FOR stale IN
+    SELECT p.id FROM unnest(p_keys) k, LATERAL (
+      SELECT id FROM signature_packs WHERE vault_id = k.vault_id AND last_id >= k.message_id AND after_id < k.message_id OFFSET 0) p
+    ORDER BY p.id
+  LOOP
+    DELETE FROM signature_packs WHERE id = stale;
+  END LOOP;
 END $$;
 
 CREATE FUNCTION parley_private.drop_pack_over_old_key() RETURNS trigger LANGUAGE plpgsql AS $$
