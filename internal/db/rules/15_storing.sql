@@ -48,7 +48,9 @@ BEGIN
   SELECT message_id, thread_id, party_id, account_id, late_seq, session, folder = 'sent', folder = 'inbox', folder,
          CASE folder WHEN 'sent' THEN reserved_position(p_sent, account_id, times_in(senders[ordinality + 1:], account_id))
                      WHEN 'requests' THEN position_after(0)
-                     ELSE reserved_position(received, party_id, times_in(recipients[ordinality + 1:], party_id)) END
+                     -- One message has one copy for an inbox, and counting them would be slow for a large project.
+                     ELSE reserved_position(received, party_id, CASE WHEN cardinality(p_authorships) > 1
+                                                                     THEN times_in(recipients[ordinality + 1:], party_id) ELSE 0 END) END
   FROM unnest(p_copies) WITH ORDINALITY;
 
   wake := changed(VARIADIC woken);
