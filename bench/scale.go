@@ -85,12 +85,13 @@ func (p filled) firstSearch() {
 	fmt.Printf("the first search%s took %d ms, and packing then took %.2g s\n", p.label, searched.Milliseconds(), (time.Since(start) - searched).Seconds())
 }
 
-// workloads starts with search, the only one that is expected to grow with the mailbox.
+// workloads starts with the search for a rare word, the only one that is expected to grow with the mailbox.
 func (p filled) workloads() []workload {
 	writer, reader, owner := p.agent(sender(1)), p.agent(recipient(0)), p.person(ownerOf(recipient(0)))
 	thread := reader.call("check_inbox", `"limit":2`).get("messages.1.thread")
 	workloads := []workload{
 		p.latency("search"+p.label, func() { reader.call("search_messages", `"query":"%s"`, rareWord).expect(1) }),
+		p.latency("search for a common word"+p.label, func() { reader.call("search_messages", `"query":"%s"`, commonWord).expect(inboxSize) }),
 		p.latency("send"+p.label, func() { writer.post(to(recipient(1)), prose(bodySize)) }),
 		p.latency("inbox of 20"+p.label, func() { reader.call("check_inbox", "").expect(inboxSize) }),
 		p.latency("read_thread"+p.label, func() { reader.call("read_thread", `"thread":"%s"`, thread).expect(threadLength) }),

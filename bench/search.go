@@ -1,6 +1,6 @@
 package main
 
-const rareWord = "zeppelin"
+const rareWord, commonWord = "zeppelin", "the"
 
 // searchSuite looks for one message among 200.
 func searchSuite(s *session) {

@@ -24,6 +24,7 @@ var corpus = sync.OnceValue(func() string {
 		}
 		vocabulary[rank] = string(word)
 	}
+	vocabulary[0] = commonWord
 	ranks := rand.NewZipf(random, 1.1, 2, uint64(len(vocabulary)-1))
 	var text strings.Builder
 	for text.Len() < 8<<20 {

@@ -3,6 +3,7 @@ package message_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -132,5 +133,46 @@ func TestALargeMailboxIsPackedOnceItIsSearched(t *testing.T) {
 	a.holds(a.search(reviewer, "walrus"), sent)
 	if others := a.Count(`signature_packs WHERE vault_id <> $1`, a.As(ben).Account); others > 0 {
 		t.Errorf("%d packs are for mail that nobody searched", others)
+	}
+
+	// Those ids are in the future, so this is as if it came from a node whose clock is behind.
+	late := a.Send(ana, message.Draft{To: []string{reviewer}, Body: "narwhal"})
+	a.holds(a.search(reviewer, "narwhal"), late)
+}
+
+func TestAPostApprovedDuringASearchIsFoundOnce(t *testing.T) {
+	// Each policy stops the search at a lock, inside a statement that has taken its snapshot.
+	for name, stop := range map[string]string{
+		"after the packs are read":     `ON signature_packs AS RESTRICTIVE TO parley_reader USING (is_through())`,
+		"after the account is scanned": `ON messages AS RESTRICTIVE TO parley_reader USING (state <> 'held' OR is_through())`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			a := startPackless(t)
+			a.SQL(`UPDATE seats SET review = true`)
+			held := a.Send(coder, message.Draft{Project: "home", Body: "walrus"})
+			a.Send(ana, message.Draft{Project: "home", Body: "later"})
+			var home int64
+			a.must(a.Store.Jobs.QueryRow(t.Context(), `SELECT project_id FROM messages WHERE id = $1`, held.ID).Scan(&home))
+			if strings.Contains(stop, "signature_packs") {
+				a.must(packing.Pack(t.Context(), a.Store.Jobs, home, 1))
+			}
+			admin, err := db.ConnectAdmin(t.Context(), a.Store.AdminURL)
+			a.must(err)
+			defer admin.Close(t.Context())
+			_, err = admin.Exec(t.Context(), `
+				CREATE FUNCTION parley_api.is_through() RETURNS boolean
+				RETURN current_query() NOT LIKE '%get_bit%' AND current_query() NOT LIKE '%run_ends%' OR pg_advisory_xact_lock_shared(1) IS NOT NULL;
+				GRANT EXECUTE ON FUNCTION parley_api.is_through TO parley_reader;
+				CREATE POLICY stop `+stop)
+			a.must(err)
+
+			var found []message.Message
+			a.whileLocked(`SELECT pg_advisory_xact_lock(1)`, func(started *sync.WaitGroup) {
+				started.Go(func() { found = a.search(ana, "walrus") })
+				a.untilBlocked(1)
+				a.must(a.approve(ana, held, message.Approval{}))
+			})
+			a.holds(found, held)
+		})
 	}
 }

@@ -2,6 +2,7 @@ package message
 
 import (
 	"context"
+	"slices"
 
 	"github.com/google/uuid"
 
@@ -18,7 +19,12 @@ type SearchQuery struct {
 	Size   Size
 }
 
-const maxCandidates = 200
+// The first round is sized for common words, which fill a page at once. These are for the later ones.
+const (
+	candidatesPerRound = 200
+	packsPerRound      = 32
+	openedTogether     = 50
+)
 
 // Search finds messages that the caller may read, newest first. The blind index gives candidates,
 // some of them false, and each is checked once it is open.
@@ -27,44 +33,29 @@ func (r *Relay) Search(ctx context.Context, me *account.Caller, q SearchQuery) (
 	if err != nil {
 		return page, err
 	}
+	if q.Thread != uuid.Nil {
+		if _, err := GetThread(ctx, me, q.Thread); err != nil {
+			return page, err
+		}
+	}
 	vaults, err := me.Vaults(ctx)
 	if err != nil {
 		return page, err
 	}
-	var haystacks []*haystack
+	step := round{thread: q.Thread, before: before, packs: 1, wanted: q.Size.Messages + 1}
 	for _, vault := range vaults {
-		haystacks = append(haystacks, &haystack{vault: vault.ID, probes: q.Words.Probes(vault.SearchKey())})
-		r.OnSearch(vault.ID)
+		step.haystacks = append(step.haystacks, haystack{vault.ID, q.Words.Probes(vault.SearchKey())})
+		if q.Thread == uuid.Nil {
+			r.OnSearch(vault.ID)
+		}
 	}
-	if q.Thread == uuid.Nil {
-		err = consultPacks(ctx, me, haystacks, before)
-	} else {
-		_, err = GetThread(ctx, me, q.Thread)
-	}
-	if err != nil {
-		return page, err
-	}
-
-	for wanted := q.Size.Messages + 1; !page.More; wanted = min(2*wanted, maxCandidates) {
-		ids, err := candidates(ctx, me, haystacks, q.Thread, before, wanted)
-		if err != nil {
+	for ; !page.More && step.before != uuid.Nil; step.packs, step.wanted = packsPerRound, candidatesPerRound {
+		var ids []uuid.UUID
+		if ids, step.before, err = step.candidates(ctx, me); err != nil {
 			return page, err
 		}
-		opened, err := GetAll(ctx, me, ids)
-		if err != nil {
+		if err := q.addMatches(ctx, me, &page, ids); err != nil {
 			return page, err
-		}
-		for _, m := range opened {
-			if q.Words.Matches(searchable(m.OwnSubject(), m.Body, m.Files)...) {
-				page.Messages = append(page.Messages, m)
-			}
-		}
-		page.Messages, page.More = q.Size.fit(page.Messages)
-		if len(ids) < wanted {
-			break
-		}
-		if before = ids[len(ids)-1]; len(page.Messages) < len(ids)/2 {
-			wanted = maxCandidates // most were false, so the words are rare and few candidates are left
 		}
 	}
 	page.Cursor = q.After
@@ -72,4 +63,23 @@ func (r *Relay) Search(ctx context.Context, me *account.Caller, q SearchQuery) (
 		page.Cursor = page.Messages[len(page.Messages)-1].ID.String()
 	}
 	return page, nil
+}
+
+// addMatches opens candidates until the page is full.
+func (q SearchQuery) addMatches(ctx context.Context, me *account.Caller, page *Page, candidates []uuid.UUID) error {
+	for ids := range slices.Chunk(candidates, max(openedTogether, q.Size.Messages+1)) {
+		opened, err := GetAll(ctx, me, ids)
+		if err != nil {
+			return err
+		}
+		for _, m := range opened {
+			if q.Words.Matches(searchable(m.OwnSubject(), m.Body, m.Files)...) {
+				page.Messages = append(page.Messages, m)
+			}
+		}
+		if page.Messages, page.More = q.Size.fit(page.Messages); page.More {
+			break
+		}
+	}
+	return nil
 }
