@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"parley/internal/apptest"
+	"parley/internal/localdb"
 	"parley/internal/localdb/pgtest"
 	"parley/internal/server"
 )
@@ -34,6 +35,12 @@ func TestThePrivateDatabaseIsBroughtBackOrServeSaysWhyNot(t *testing.T) {
 	if again := w.send(node, "kept"); !first.ok() || again.Get("id").Str != first.Get("id").Str {
 		t.Fatalf("before the crash: %s\nafter it: %s", first.Raw, again.Raw)
 	}
+
+	// The database takes sends before the node has seen it start, and a crash then would count as a
+	// failed start. Open waits its turn behind the node.
+	cluster, err := localdb.Open(t.Context(), localdb.Options{Dir: data, Throwaway: true})
+	apptest.Must(t, err)
+	apptest.Must(t, cluster.Close())
 
 	apptest.Must(t, os.WriteFile(filepath.Join(data, "postgres", "postgresql.conf"), []byte("nonsense"), 0o600))
 	kill()
