@@ -20,7 +20,7 @@ func codex() Harness {
 		Name: "codex", Title: "Codex", WakesIdle: true, aliases: []string{"Codex CLI", "OpenAI Codex"}, marker: "CODEX_THREAD_ID",
 		SignIn: "Start codex in this folder and trust the folder and its hooks, then run: codex mcp login parley",
 		manual: "codex mcp add parley --url {url}",
-		entry:  entry{files: []string{".codex/config.toml"}, servers: "mcp_servers", headers: "http_headers"},
+		entry:  entry{files: []string{".codex/config.toml"}, servers: tomlServers, headers: tomlHeaders},
 		hooks:  codexHooks, wake: wakeCodex,
 	}
 }

@@ -1,10 +1,8 @@
 package harness
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -76,32 +74,6 @@ func (e entry) session(folder string) string {
 	header, _ := lookUp(settings, e.servers, entryName, e.headers, address.SessionHeader).(string)
 	name, _ := address.SessionFromHeader(header)
 	return name
-}
-
-// nearestSession gives the name in the entry of the closest connected folder, from folder upwards.
-func nearestSession(folder string, harnesses ...Harness) string {
-	for {
-		for _, h := range harnesses {
-			if name := h.entry.session(folder); name != "" {
-				return name
-			}
-		}
-		if filepath.Dir(folder) == folder {
-			return ""
-		}
-		folder = filepath.Dir(folder)
-	}
-}
-
-// Session names the session of a command run in folder: chosen (PARLEY_SESSION) if it is set, else
-// the name that this folder or one above it was connected with, else the folder's own name.
-// An agent thus stays in its session when it changes to a subfolder.
-func Session(chosen, folder string) (string, error) {
-	if chosen != "" {
-		return address.SessionName(chosen)
-	}
-	running := slices.DeleteFunc(All(), func(h Harness) bool { return os.Getenv(h.marker) == "" })
-	return address.SessionName(cmp.Or(nearestSession(folder, running...), nearestSession(folder, All()...), filepath.Base(folder)))
 }
 
 func lookUp(value any, path ...string) any {

@@ -24,7 +24,7 @@ type Harness struct {
 	// marker is a variable that the harness sets for the commands that its agent runs.
 	marker string
 	entry  entry
-	// manual is the harness's own way to add the entry, given the endpoint as a shell word.
+	// manual is the harness's own way to add the entry. {url} stands for the endpoint, and {json} for the entry.
 	manual string
 	// hooks adds or removes everything besides the entry.
 	hooks func(*planner) error

@@ -3,21 +3,10 @@ package harness
 import (
 	"cmp"
 	"errors"
-	"net/netip"
-	"net/url"
 	"os"
 	"os/exec"
-	"regexp"
 	"runtime"
-	"strings"
-
-	"parley/internal/refusal"
 )
-
-const endpointPath = "/mcp"
-
-// plainURL leaves out user names, queries and anything that a harness would expand.
-var plainURL = regexp.MustCompile(`^[\w.:/%~\[\]-]+$`)
 
 // Setup is what is being connected, and where. Here fills it in for this process.
 type Setup struct {
@@ -53,28 +42,4 @@ func isSameFile(a, b string) bool {
 	first, firstErr := os.Stat(a)
 	second, secondErr := os.Stat(b)
 	return cmp.Or(firstErr, secondErr) == nil && os.SameFile(first, second)
-}
-
-func trimEndpoint(serverURL string) string {
-	server := strings.TrimRight(strings.TrimSpace(serverURL), "/")
-	if trimmed, found := strings.CutSuffix(server, endpointPath); found && !strings.HasSuffix(trimmed, "/") {
-		return trimmed
-	}
-	return server
-}
-
-// ServerURL reads a server's address as people type it, and refuses plain http off this machine.
-func ServerURL(typed string) (string, error) {
-	server := trimEndpoint(typed)
-	parsed, err := url.Parse(server)
-	if err != nil || !plainURL.MatchString(server) || parsed.Hostname() == "" || parsed.Scheme != "https" && parsed.Scheme != "http" {
-		return "", refusal.New(refusal.Invalid, "That is not a Parley server's address.").
-			Then("Write it as https://parley.example.com, with no password or query.")
-	}
-	parsed.Host = strings.ToLower(parsed.Host)
-	if ip, _ := netip.ParseAddr(parsed.Hostname()); parsed.Scheme == "http" && !ip.IsLoopback() && parsed.Hostname() != "localhost" {
-		return "", refusal.New(refusal.Invalid, "%s would carry tokens and mail unencrypted.", parsed).
-			Then("Use https. Plain http is for a server on this machine.")
-	}
-	return parsed.String(), nil
 }
