@@ -6,7 +6,7 @@
 //
 //	postgres/          the cluster and its only socket, closed to other users
 //	postgres.log       the server's log
-//	postgres.gate      held for the length of one Open or Close
+//	postgres.gate      held for the length of one Open, Close or restart
 //	postgres.users     shared by every open Cluster; the last one out stops the server
 //	postgres.running   inherited by every PostgreSQL process; free once all have exited
 package localdb
@@ -31,8 +31,8 @@ type Options struct {
 	Dir string
 	// Progress, if set, gets a line before each slow step.
 	Progress io.Writer
-	// Throwaway is for tests and demos: the server takes little memory and,
-	// on Linux, dies with this process.
+	// Throwaway is for tests and demos: the cluster is created without syncing,
+	// and its server takes little memory and, on Linux, dies with this process.
 	Throwaway bool
 }
 

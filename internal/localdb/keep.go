@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"time"
 )
 
@@ -41,23 +40,4 @@ func (s *server) revive(ctx context.Context) error {
 		return err
 	}
 	return s.ensureRunning(ctx)
-}
-
-// Visit calls use with the server of a --data folder if it is running, and reports whether it is.
-// It starts nothing and changes nothing in the folder.
-func Visit(ctx context.Context, dir string, use func(*Cluster)) (running bool, err error) {
-	if dir, err = filepath.Abs(dir); err != nil {
-		return false, err
-	}
-	if _, err := folder(dir).majorVersion(); err != nil {
-		return false, err
-	}
-	way, err := socketIn(folder(dir).cluster())
-	if err != nil {
-		return false, err
-	}
-	if running = way.answers(ctx); running {
-		use(&Cluster{socketDir: way.dir})
-	}
-	return running, way.close()
 }

@@ -116,3 +116,22 @@ func Stop(dir string) error {
 	}
 	return errors.Join(s.stop(), s.socket.close())
 }
+
+// Visit calls use with the server of a --data folder if it is running, and reports whether it is.
+// It starts nothing and changes nothing in the folder. Of the Cluster, only URL may be used.
+func Visit(ctx context.Context, dir string, use func(*Cluster)) (running bool, err error) {
+	if dir, err = filepath.Abs(dir); err != nil {
+		return false, err
+	}
+	if _, err := folder(dir).majorVersion(); err != nil {
+		return false, err
+	}
+	way, err := socketIn(folder(dir).cluster())
+	if err != nil {
+		return false, err
+	}
+	if running = way.answers(ctx); running {
+		use(&Cluster{socketDir: way.dir})
+	}
+	return running, way.close()
+}
