@@ -1,6 +1,6 @@
-// Package egress is the only outbound HTTP client. Strangers choose the URLs that it is given
-// (client metadata, webhooks, push), so it speaks https alone, follows no redirect, uses no proxy,
-// and checks each address after name resolution, at the moment of connecting.
+// Package egress is the only HTTP client for URLs that strangers choose (client metadata, webhooks,
+// push). It speaks https alone, follows no redirect, uses no proxy, and checks each address after
+// name resolution, at the moment of connecting.
 package egress
 
 import (
