@@ -7,15 +7,12 @@ import (
 	"flag"
 	"fmt"
 	"net/http"
-	"net/url"
 	"os"
 	"sync"
 	"testing"
 	"time"
 
 	"parley/internal/apptest"
-	"parley/internal/secret"
-	"parley/internal/web"
 )
 
 var long = flag.Bool("long", false, "run 100,000 sends through 20 faults")
@@ -115,14 +112,8 @@ func (l *load) untilSends(count int64) {
 
 func (l *load) revokeAcrossNodes() {
 	here, there := l.nodes[0].Load(), l.nodes[1].Load()
-	cookie := secret.New(secret.Browser)
-	_, err := l.store.Jobs.Exec(l.t.Context(), `SELECT add_credential((party_at($1)).id, $2, $3)`,
-		fmt.Sprint("@p", prober), secret.Proof(cookie), secret.Prefix(cookie))
-	apptest.Must(l.t, err)
-	address, err := url.Parse(here.Address)
-	apptest.Must(l.t, err)
 	signOut := l.request(l.t.Context(), http.MethodPost, here.Address+"/agents/bot/signout", prober, nil)
-	signOut.Header = http.Header{"Cookie": {(&web.Site{URL: address}).CookieName() + "=" + cookie}, "X-Csrf-Token": {web.AntiForgeryToken(cookie)}}
+	signOut.Header = l.browser(here, prober)
 
 	poll, began := l.waiting(there, prober), time.Now()
 	if got := do(signOut); got.status != http.StatusNoContent {

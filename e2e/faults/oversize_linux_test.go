@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"os"
@@ -17,8 +18,6 @@ import (
 
 	"parley/internal/apptest"
 	"parley/internal/localdb/pgtest"
-	"parley/internal/secret"
-	"parley/internal/web"
 )
 
 // capMemory lets a process take only this much more memory than it has.
@@ -66,13 +65,10 @@ func TestOversizedInputIsRefusedUnderAMemoryCap(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, external(urlOf(lonePrimary(t, pgtest.Dir(t)).dir)), 3)
 	node := w.serve("--large-requests=8")
-	cookie := secret.New(secret.Browser)
-	_, err := w.store.Jobs.Exec(t.Context(), `SELECT add_credential((party_at('@p0')).id, $1, $2)`, secret.Proof(cookie), secret.Prefix(cookie))
-	apptest.Must(t, err)
+	signedIn := w.browser(node, 0)
 	post := func(path string, as int, body io.Reader) *http.Request {
 		r := w.request(t.Context(), http.MethodPost, node.Address+path, as, body)
-		r.Header.Set("Cookie", "parley"+r.URL.Port()+"="+cookie)
-		r.Header.Set("X-CSRF-Token", web.AntiForgeryToken(cookie))
+		maps.Copy(r.Header, signedIn)
 		if path != "/mcp" && !strings.HasPrefix(path, "/a2a") && path != "/oauth/register" {
 			r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 		}

@@ -127,15 +127,20 @@ func (m *member) until(condition string) {
 	apptest.Until(m.t, condition, func() bool { return m.holds(condition) })
 }
 
+func lonePrimary(t *testing.T, parent string, options ...string) *member {
+	m := newMember(t, parent)
+	m.copyOf(pgtest.Cluster(t).URL("postgres", "postgres"))
+	m.start(options...)
+	return m
+}
+
 // pair is a primary and its synchronous replica.
 type pair struct{ primary, replica *member }
 
 const synchronous = "--synchronous_standby_names=*"
 
 func newPair(t *testing.T) *pair {
-	p := &pair{newMember(t, pgtest.Dir(t)), newMember(t, pgtest.Dir(t))}
-	p.primary.copyOf(pgtest.Cluster(t).URL("postgres", "postgres"))
-	p.primary.start(synchronous)
+	p := &pair{lonePrimary(t, pgtest.Dir(t), synchronous), newMember(t, pgtest.Dir(t))}
 	p.rebuildReplica()
 	return p
 }

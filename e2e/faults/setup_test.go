@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -19,7 +20,9 @@ import (
 	"parley/internal/cast"
 	"parley/internal/keyring"
 	"parley/internal/localdb/pgtest"
+	"parley/internal/secret"
 	"parley/internal/server"
+	"parley/internal/web"
 )
 
 func TestMain(m *testing.M) {
@@ -149,4 +152,16 @@ func (w *world) waiting(node *apptest.Process, as int) <-chan answer {
 	go func() { woken <- w.call(w.t.Context(), node, as, "check_inbox", apptest.Args{"wait_seconds": 50}) }()
 	w.untilMetric(node, "parley_waiters 1")
 	return woken
+}
+
+// browser signs a person in, and returns the headers that their pages send to the node.
+func (w *world) browser(node *apptest.Process, person int) http.Header {
+	w.t.Helper()
+	cookie := secret.New(secret.Browser)
+	_, err := w.store.Jobs.Exec(w.t.Context(), `SELECT add_credential((party_at($1)).id, $2, $3)`,
+		fmt.Sprint("@p", person), secret.Proof(cookie), secret.Prefix(cookie))
+	apptest.Must(w.t, err)
+	address, err := url.Parse(node.Address)
+	apptest.Must(w.t, err)
+	return http.Header{"Cookie": {(&web.Site{URL: address}).CookieName() + "=" + cookie}, "X-Csrf-Token": {web.AntiForgeryToken(cookie)}}
 }

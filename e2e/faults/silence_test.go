@@ -62,13 +62,6 @@ func (c *cable) carry(from, to net.Conn, era int64) {
 	}
 }
 
-func lonePrimary(t *testing.T, parent string) *member {
-	m := newMember(t, parent)
-	m.copyOf(pgtest.Cluster(t).URL("postgres", "postgres"))
-	m.start()
-	return m
-}
-
 func TestWakeUpsThatNeverComeAreMadeUpFor(t *testing.T) {
 	t.Parallel()
 	database := lonePrimary(t, pgtest.Dir(t))
