@@ -1,11 +1,7 @@
 package e2e_test
 
 import (
-	"bufio"
 	"encoding/json"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -18,45 +14,25 @@ import (
 
 // typeScriptAgent is an agent behind one of the official TypeScript MCP clients.
 type typeScriptAgent struct {
-	t       *testing.T
+	*nodeClient
 	version string
-	calls   *json.Encoder
-	results *bufio.Scanner
 }
 
 func connectTypeScriptAgent(t *testing.T, library, serverURL, token string) *typeScriptAgent {
 	t.Helper()
-	script := filepath.Join(browser.RequireNode(t), "e2e", "clients", "tools.mjs")
-	node := exec.CommandContext(t.Context(), "node", script, library, serverURL+"/mcp")
-	node.Env, node.Stderr = append(os.Environ(), "PARLEY_TOKEN="+token), t.Output()
-	in, err := node.StdinPipe()
-	apptest.Must(t, err)
-	out, err := node.StdoutPipe()
-	apptest.Must(t, err)
-	apptest.Must(t, node.Start())
-	t.Cleanup(func() { _ = node.Wait() })
-	a := &typeScriptAgent{t: t, calls: json.NewEncoder(in), results: bufio.NewScanner(out)}
-	a.version = a.line().Get("version").Str
-	return a
-}
-
-func (a *typeScriptAgent) line() gjson.Result {
-	a.t.Helper()
-	if !a.results.Scan() {
-		a.t.Fatal("the client ended early")
-	}
-	return gjson.Parse(a.results.Text())
+	client := startClient(t, "tools.mjs", token, library, serverURL+"/mcp")
+	return &typeScriptAgent{client, gjson.Get(client.line(), "version").Str}
 }
 
 func (a *typeScriptAgent) start(tool string, args apptest.Args) {
 	a.t.Helper()
-	apptest.Must(a.t, a.calls.Encode(apptest.Args{"name": tool, "arguments": args}))
+	apptest.Must(a.t, json.NewEncoder(a.input).Encode(apptest.Args{"name": tool, "arguments": args}))
 }
 
 // gets waits for the next result, and checks it against paths and values in turn.
 func (a *typeScriptAgent) gets(want ...string) gjson.Result {
 	a.t.Helper()
-	line := a.line()
+	line := gjson.Parse(a.line())
 	result := gjson.Parse(line.Get("content.0.text").Str)
 	if line.Get("isError").Bool() != result.Get("error").Exists() {
 		a.t.Fatalf("isError does not match the text: %s", line)

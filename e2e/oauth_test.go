@@ -1,14 +1,11 @@
 package e2e_test
 
 import (
-	"bufio"
 	"crypto/x509"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -21,17 +18,16 @@ import (
 
 // oauthClient is clients/oauth.mjs, with the loopback port that it is sent back to.
 type oauthClient struct {
-	t        *testing.T
-	app      *apptest.App
-	tab      *browser.Tab
-	answers  chan string
-	exchange func(answer string) gjson.Result
+	*nodeClient
+	app     *apptest.App
+	tab     *browser.Tab
+	answers chan string
 }
 
 // startOAuthClient runs an official client as far as opening the browser.
 func startOAuthClient(t *testing.T, app *apptest.App, library, document string) *oauthClient {
 	t.Helper()
-	c := &oauthClient{t: t, app: app, tab: browser.New(t, app.Address), answers: make(chan string, 1)}
+	c := &oauthClient{app: app, tab: browser.New(t, app.Address), answers: make(chan string, 1)}
 	callback := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/callback" {
 			c.answers <- r.URL.RawQuery
@@ -41,34 +37,21 @@ func startOAuthClient(t *testing.T, app *apptest.App, library, document string) 
 	t.Cleanup(callback.Close)
 	c.tab.ExpectOrigin(callback.URL)
 
-	script := filepath.Join(browser.RequireNode(t), "e2e", "clients", "oauth.mjs")
-	node := exec.CommandContext(t.Context(), "node", script, library, app.Address+"/mcp", callback.URL+"/callback", document)
-	node.Stderr = t.Output()
-	in, err := node.StdinPipe()
-	apptest.Must(t, err)
-	out, err := node.StdoutPipe()
-	apptest.Must(t, err)
-	apptest.Must(t, node.Start())
-	t.Cleanup(func() { _ = node.Wait() })
-	reports := bufio.NewScanner(out)
-	next := func() gjson.Result {
-		if !reports.Scan() {
-			t.Fatal("the client ended early")
-		}
-		return gjson.Parse(reports.Text())
-	}
-	c.exchange = func(answer string) gjson.Result {
-		fmt.Fprintln(in, answer)
-		return next()
-	}
-
-	c.tab.Go(next().Get("authorize").Str)
+	c.nodeClient = startClient(t, "oauth.mjs", "", library, app.Address+"/mcp", callback.URL+"/callback", document)
+	c.tab.Go(gjson.Get(c.line(), "authorize").Str)
 	c.tab.Fill("Handle", "ana")
 	c.tab.Fill("Password", app.Passwords["@ana"])
 	c.tab.Click("Sign in")
 	c.tab.See("A program that calls itself Example Editor")
 	c.tab.See("on this device, at " + callback.Listener.Addr().String())
 	return c
+}
+
+// exchange answers the client's last report, and returns its next.
+func (c *oauthClient) exchange(answer string) gjson.Result {
+	c.t.Helper()
+	fmt.Fprintln(c.input, answer)
+	return gjson.Parse(c.line())
 }
 
 // finish connects, and checks a call on each side of a refresh. It returns the client's last report.

@@ -1,32 +1,21 @@
 package e2e_test
 
 import (
-	"bufio"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
-	"parley/e2e/browser"
 	"parley/internal/apptest"
 )
 
 func TestJavaScriptA2AClientFollowsATask(t *testing.T) {
 	t.Parallel()
-	script := filepath.Join(browser.RequireNode(t), "e2e", "clients", "a2a.mjs")
 	app := apptest.Start(t, apptest.Pair)
-	client := exec.CommandContext(t.Context(), "node", script, app.Address+"/a2a/ben/reviewer")
-	client.Env, client.Stderr = append(os.Environ(), "PARLEY_TOKEN="+app.Tokens["@ana/coder"]), t.Output()
-	output, err := client.StdoutPipe()
-	apptest.Must(t, err)
-	apptest.Must(t, client.Start())
-	lines := bufio.NewScanner(output)
+	client := startClient(t, "a2a.mjs", app.Tokens["@ana/coder"], app.Address+"/a2a/ben/reviewer")
 	prints := func(wanted ...string) {
 		t.Helper()
 		for _, line := range wanted {
-			if lines.Scan(); lines.Text() != line {
-				t.Fatalf("the client printed %q and not %q", lines.Text(), line)
+			if got := client.line(); got != line {
+				t.Fatalf("the client printed %q and not %q", got, line)
 			}
 		}
 	}
@@ -47,7 +36,7 @@ func TestJavaScriptA2AClientFollowsATask(t *testing.T) {
 	app.Call("@ben/reviewer", "update_task", apptest.Args{"task": reads("orders"), "state": "completed", "body": "It is fine",
 		"attachments": []apptest.Args{{"name": "notes.txt", "text": "total is in cents"}}})
 	prints("artifact by @ben/reviewer: It is fine, total is in cents", "TASK_STATE_COMPLETED", "stored: It is fine, total is in cents")
-	apptest.Must(t, client.Wait())
+	apptest.Must(t, client.process.Wait())
 }
 
 func TestOwnerFollowsATaskAndWritesACard(t *testing.T) {
