@@ -81,6 +81,10 @@ func (w *watcher) observe(event any) {
 }
 
 func (w *watcher) logged(text string) {
+	// htmx logs these when a newer request replaces one, as pages ask it to. One that fails logs more.
+	if text == `"htmx:sendAbort"` || text == `"htmx:afterRequest"` {
+		return
+	}
 	if status := failedStatus.FindStringSubmatch(text); status != nil && w.statuses[status[1]] {
 		return
 	}
