@@ -67,7 +67,7 @@ func TestDetectors(t *testing.T) {
 	}{
 		{name: "clean page", body: `<p>Fine</p>`, act: (*Tab).Audit},
 		{name: "console error", body: `<script>console.error("oh no")</script>`, want: `console error: "oh no"`},
-		{name: "replaced request", body: `<script>console.error("htmx:afterRequest"); console.error("htmx:sendAbort")</script>`},
+		{name: "replaced request", body: `<script>console.error("htmx:afterRequest, [object]"); console.error("htmx:sendAbort, [object]")</script>`},
 		{name: "failed request", body: `<script>console.error("htmx:sendError")</script>`, want: "htmx:sendError"},
 		{name: "exception", body: `<script>throw new Error("boom")</script>`, want: "uncaught exception"},
 		{name: "policy", body: `<meta http-equiv="Content-Security-Policy" content="style-src 'none'"><p style="color:red">Hi</p>`, want: "CSP violation"},

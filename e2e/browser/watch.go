@@ -80,9 +80,11 @@ func (w *watcher) observe(event any) {
 	}
 }
 
+// htmx logs these when a newer request replaces one, as pages ask it to. One that fails logs more.
+var replacedRequest = regexp.MustCompile(`^"htmx:(sendAbort|afterRequest)\b`)
+
 func (w *watcher) logged(text string) {
-	// htmx logs these when a newer request replaces one, as pages ask it to. One that fails logs more.
-	if text == `"htmx:sendAbort"` || text == `"htmx:afterRequest"` {
+	if replacedRequest.MatchString(text) {
 		return
 	}
 	if status := failedStatus.FindStringSubmatch(text); status != nil && w.statuses[status[1]] {
