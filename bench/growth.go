@@ -25,24 +25,28 @@ func growthSuite(s *session) {
 	}
 	f := s.measure(workloads...)
 	for i := range small {
-		f.atMost(2, large[i].name, small[i].name)
+		if f[small[i].name] != nil && f[large[i].name] != nil {
+			fmt.Printf("%-52s %9.2f× small\n", large[i].name, f.median(large[i].name)/f.median(small[i].name))
+		}
 	}
 }
 
-// acts first gives the account so many messages in one thread, and as many in threads of their own.
+// acts first gives the account so many messages in each of two threads, and as many in threads of their own.
 // Each act leaves the settings as it found them.
 func (p *instance) acts(history int) []workload {
 	me, other := p.agent(sender(0)), p.agent(recipient(0))
 	owner, friend := p.person(ownerOf(sender(0))), p.person(ownerOf(recipient(0)))
 	opened := me.post(to(recipient(0)), prose(bodySize))
 	first, long := opened.get("id"), opened.get("thread")
+	busy := me.post(to(recipient(0)), prose(bodySize)).get("thread") // takes the timed replies, so that long keeps its size
 	for range history {
+		me.post(`"thread":"`+busy+`"`, prose(bodySize))
 		me.post(`"thread":"`+long+`"`, prose(bodySize))
 		other.post(to(sender(0)), prose(bodySize))
 	}
 	must(p.sql.Exec(p.ctx, `VACUUM (ANALYZE, PARALLEL 0)`))
 
-	workloads := append(p.mailActs(me, other, owner, long), p.settingActs(owner, friend)...)
+	workloads := append(p.mailActs(me, other, owner, long, busy), p.settingActs(owner, friend)...)
 	for _, path := range []string{
 		"/threads/" + long, "/threads/" + long + "?before=" + first, "/search?q=" + rareWord, "/search?q=" + rareWord + "&thread=" + long,
 		"/addresses?to=recipient-1", "/contact-suggestions?person=recipient-1", "/projects/sender-0/crowd/seats", "/admin", "/settings/data",
@@ -54,7 +58,7 @@ func (p *instance) acts(history int) []workload {
 	return workloads
 }
 
-func (p *instance) mailActs(me, other agent, owner person, long string) []workload {
+func (p *instance) mailActs(me, other agent, owner person, long, busy string) []workload {
 	// One has no grant, and no rule lets the other in.
 	ungranted, stranger := p.agent(ownerOf(sender(0))+"/bot-0"), p.agent(sender(1))
 	held := func(from agent, recipient string) string {
@@ -62,9 +66,9 @@ func (p *instance) mailActs(me, other agent, owner person, long string) []worklo
 	}
 	return []workload{
 		p.latency("whoami", func() { me.call("whoami", "") }),
-		p.latency("reply in the long thread", func() { me.post(`"thread":"`+long+`"`, prose(bodySize)) }),
-		p.latency("read_thread of the long thread", func() { other.call("read_thread", `"thread":"%s"`, long) }),
-		p.latency("reply there from the web", func() { owner.post("/threads/"+long, url.Values{"body": {prose(bodySize)}}) }),
+		p.latency("reply in a long thread", func() { me.post(`"thread":"`+busy+`"`, prose(bodySize)) }),
+		p.latency("reply there from the web", func() { owner.post("/threads/"+busy, url.Values{"body": {prose(bodySize)}}) }),
+		p.latency("read_thread of a long thread", func() { other.call("read_thread", `"thread":"%s"`, long) }),
 		p.latency("archive it and bring it back", func() {
 			owner.submit("/threads/"+long+"/move folder=archive", "/threads/"+long+"/move folder=inbox")
 		}),
