@@ -3,14 +3,17 @@
 -- Whoever adds or removes a key then drops the pack over it. A pack is claimed before it is filled,
 -- and filled only once every writer that could have missed the claim has ended. No clock is trusted.
 
+CREATE FUNCTION parley_private.covers(p signature_packs, p_vault bigint, p_message uuid) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+  SELECT p.vault_id = p_vault AND p.last_id >= p_message AND p.after_id < p_message
+$$;
+
 CREATE FUNCTION parley_private.drop_packs_over(p_keys message_keys[]) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   stale bigint;
 BEGIN
   FOR stale IN
-    SELECT p.id FROM unnest(p_keys) k, LATERAL (
-      SELECT id FROM signature_packs WHERE vault_id = k.vault_id AND last_id >= k.message_id AND after_id < k.message_id OFFSET 0) p
-    ORDER BY p.id
+    SELECT id FROM unnest(p_keys) k, LATERAL (SELECT id FROM signature_packs p WHERE covers(p, k.vault_id, k.message_id) OFFSET 0) over_key
+    ORDER BY id
   LOOP
     DELETE FROM signature_packs WHERE id = stale;
   END LOOP;
@@ -18,7 +21,7 @@ END $$;
 
 CREATE FUNCTION parley_private.drop_pack_over_old_key() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-  PERFORM drop_packs_over(ARRAY[OLD]);
+  DELETE FROM signature_packs p WHERE covers(p, OLD.vault_id, OLD.message_id);
   RETURN NULL;
 END $$;
 
