@@ -6,6 +6,8 @@ import (
 	"encoding/binary"
 	"fmt"
 
+	"github.com/jackc/pgx/v5"
+
 	"parley/internal/db"
 	"parley/internal/keyring"
 	"parley/internal/refusal"
@@ -60,10 +62,19 @@ func (c *Caller) VaultOf(ctx context.Context, id int64) (*keyring.Vault, error) 
 
 // Vaults returns the keys of the caller's account and of each project that they read.
 func (c *Caller) Vaults(ctx context.Context) ([]*keyring.Vault, error) {
-	projects, err := db.Rows[struct {
+	return c.VaultsAnd(ctx, func(*pgx.Batch) {})
+}
+
+// VaultsAnd is Vaults, with the reads that more queues in the same round trip.
+func (c *Caller) VaultsAnd(ctx context.Context, more func(*pgx.Batch)) ([]*keyring.Vault, error) {
+	var projects []struct {
 		ID      int64
 		Wrapped []byte
-	}](ctx, c.DB, `SELECT * FROM project_keys()`)
+	}
+	err := c.DB.ReadAfter(ctx, "enter()", func(batch *pgx.Batch) {
+		db.QueueRows(batch, &projects, `SELECT * FROM project_keys()`)
+		more(batch)
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -31,6 +31,8 @@ var signatureMatches = func() string {
 	return sql.String() + "NOT EXISTS (SELECT FROM unnest($6::integer[]) probe WHERE get_bit(k.signature, probe % bit_length(k.signature)) = 0 OFFSET 0)"
 }()
 
+const selectHasPacks = `SELECT EXISTS (SELECT FROM signature_packs WHERE vault_id = ANY ((SELECT my_account() || my_projects())::bigint[]))`
+
 const selectSlices = `
 	SELECT id, after_id, run_ends, heights, ARRAY(
 		SELECT substring(slices FROM probe % $3 * (length(slices) / $3) + 1 FOR length(slices) / $3)
@@ -63,7 +65,8 @@ type round struct {
 	haystacks []haystack
 	thread    uuid.UUID // if set, only its messages are looked at
 	before    uuid.UUID
-	packs     int // the most to read for each vault
+	hasPacks  bool // most readers have none, and are spared a round trip
+	packs     int  // the most to read for each vault
 	wanted    int
 }
 
@@ -76,7 +79,7 @@ type advice struct {
 
 func (r round) consultPacks(ctx context.Context, me *account.Caller) (advice, error) {
 	a := advice{misses: map[int64][]search.Span{}}
-	if r.thread != uuid.Nil {
+	if !r.hasPacks || r.thread != uuid.Nil {
 		return a, nil
 	}
 	err := me.DB.ReadAfter(ctx, "enter()", func(batch *pgx.Batch) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 
 	"parley/internal/account"
 	"parley/internal/cursor"
@@ -38,11 +39,13 @@ func (r *Relay) Search(ctx context.Context, me *account.Caller, q SearchQuery) (
 			return page, err
 		}
 	}
-	vaults, err := me.Vaults(ctx)
+	step := round{thread: q.Thread, before: before, packs: 1, wanted: q.Size.Messages + 1}
+	vaults, err := me.VaultsAnd(ctx, func(batch *pgx.Batch) {
+		batch.Queue(selectHasPacks).QueryRow(func(row pgx.Row) error { return row.Scan(&step.hasPacks) })
+	})
 	if err != nil {
 		return page, err
 	}
-	step := round{thread: q.Thread, before: before, packs: 1, wanted: q.Size.Messages + 1}
 	for _, vault := range vaults {
 		step.haystacks = append(step.haystacks, haystack{vault.ID, q.Words.Probes(vault.SearchKey())})
 		if q.Thread == uuid.Nil {
