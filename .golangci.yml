@@ -20,9 +20,9 @@ linters:
         doors:
           list-mode: lax
           files:
-            - "**/internal/web/**"
-            - "**/internal/mcp/**"
-            - "**/internal/a2a/**"
+            - "**/internal/transport/web/**"
+            - "**/internal/transport/mcp/**"
+            - "**/internal/transport/a2a/**"
             - "!$test"
           deny:
             - pkg: parley/internal/db

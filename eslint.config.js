@@ -2,13 +2,13 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
-  { ignores: ["internal/web/static/vendor/"] },
+  { ignores: ["internal/transport/web/static/vendor/"] },
   js.configs.recommended,
   { rules: { eqeqeq: "error", "no-eval": "error", "no-var": "error", "prefer-const": "error" } },
   {
-    files: ["internal/web/static/js/**/*.js", "e2e/browser/*.js"],
+    files: ["internal/transport/web/static/js/**/*.js", "e2e/browser/*.js"],
     languageOptions: { globals: { ...globals.browser, htmx: "readonly", Idiomorph: "readonly" } },
   },
-  { files: ["internal/web/static/app/*.js"], languageOptions: { globals: globals.serviceworker } },
+  { files: ["internal/transport/web/static/app/*.js"], languageOptions: { globals: globals.serviceworker } },
   { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
 ];

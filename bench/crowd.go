@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"parley/internal/cast"
+	"parley/internal/ops/cast"
 )
 
 // crowd is pairs(n), in which the first sender also has so many contacts, a tenth as many agents,

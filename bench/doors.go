@@ -7,7 +7,7 @@ import (
 	"net/url"
 	"time"
 
-	"parley/internal/screen"
+	"parley/internal/core/screen"
 )
 
 const largestBody = 64 << 10

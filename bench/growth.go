@@ -5,7 +5,7 @@ import (
 	"net/url"
 	"strings"
 
-	"parley/internal/cast"
+	"parley/internal/ops/cast"
 )
 
 // growthSuite times the same acts for a small account and a large one, since none should cost more

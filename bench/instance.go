@@ -13,8 +13,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"parley/internal/cast"
-	"parley/internal/localdb"
+	"parley/internal/ops/cast"
+	"parley/internal/ops/localdb"
 )
 
 // instance is a freshly installed Parley with its private database. Only its hourly limits differ

@@ -5,7 +5,7 @@ import (
 	"net/url"
 	"strings"
 
-	"parley/internal/web"
+	"parley/internal/transport/web"
 )
 
 // person uses the website.

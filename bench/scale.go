@@ -9,7 +9,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"parley/internal/packing"
+	"parley/internal/ops/packing"
 )
 
 const (

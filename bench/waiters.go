@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"parley/internal/cast"
+	"parley/internal/ops/cast"
 )
 
 const (

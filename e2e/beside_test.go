@@ -9,8 +9,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"parley/internal/apptest"
-	"parley/internal/message"
+	"parley/internal/core/message"
+	"parley/internal/testkit/apptest"
 )
 
 func TestLoginThenAskTheOwnerAndWake(t *testing.T) {

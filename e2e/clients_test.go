@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"parley/e2e/browser"
-	"parley/internal/apptest"
+	"parley/internal/testkit/apptest"
 )
 
 // nodeClient is a running script from the clients folder. It ends with the test.

@@ -14,7 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"parley/e2e/browser"
-	"parley/internal/apptest"
+	"parley/internal/testkit/apptest"
 )
 
 // mcpChecker runs a program of e2e/conformance, which must succeed, and returns both its outputs.

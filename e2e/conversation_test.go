@@ -14,8 +14,8 @@ import (
 	"testing"
 
 	"parley/e2e/browser"
-	"parley/internal/apptest"
-	"parley/internal/message"
+	"parley/internal/core/message"
+	"parley/internal/testkit/apptest"
 )
 
 // talkAs opens a page as a person, without the cost of checking a password.

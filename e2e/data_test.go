@@ -3,8 +3,8 @@ package e2e_test
 import (
 	"testing"
 
-	"parley/internal/apptest"
-	"parley/internal/message"
+	"parley/internal/core/message"
+	"parley/internal/testkit/apptest"
 )
 
 func TestEmptyingTheTrashAndDeleting(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"parley/e2e/browser"
-	"parley/internal/apptest"
-	"parley/internal/localdb/pgtest"
+	"parley/internal/testkit/apptest"
+	"parley/internal/testkit/pgtest"
 )
 
 func TestDemoIsReadyToShowAndLeavesNothing(t *testing.T) {

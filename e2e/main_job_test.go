@@ -8,8 +8,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"parley/e2e/browser"
-	"parley/internal/apptest"
-	"parley/internal/localdb/pgtest"
+	"parley/internal/testkit/apptest"
+	"parley/internal/testkit/pgtest"
 )
 
 // typeScriptAgent is an agent behind one of the official TypeScript MCP clients.

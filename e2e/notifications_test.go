@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"parley/e2e/browser"
-	"parley/internal/apptest"
-	"parley/internal/message"
+	"parley/internal/core/message"
 	"parley/internal/server"
+	"parley/internal/testkit/apptest"
 )
 
 func TestTheAppInstallsAndTurnsPushOn(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"parley/e2e/browser"
-	"parley/internal/apptest"
 	"parley/internal/server"
+	"parley/internal/testkit/apptest"
 )
 
 // oauthClient is clients/oauth.mjs, with the loopback port that it is sent back to.

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"parley/internal/apptest"
-	"parley/internal/message"
+	"parley/internal/core/message"
 	"parley/internal/refusal"
+	"parley/internal/testkit/apptest"
 )
 
 func TestOwnerMakesAndConnectsAnAgent(t *testing.T) {

@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"parley/e2e/browser"
-	"parley/internal/apptest"
 	"parley/internal/server"
+	"parley/internal/testkit/apptest"
 )
 
 func TestAVisitorReadsThePublicPages(t *testing.T) {

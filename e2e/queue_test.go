@@ -5,9 +5,9 @@ import (
 	"slices"
 	"testing"
 
-	"parley/internal/apptest"
-	"parley/internal/message"
+	"parley/internal/core/message"
 	"parley/internal/refusal"
+	"parley/internal/testkit/apptest"
 )
 
 // reviewedPair holds what @ana/coder writes to @ben for review. @cyd's agent may write to @ana.

@@ -3,7 +3,7 @@ package e2e_test
 import (
 	"testing"
 
-	"parley/internal/apptest"
+	"parley/internal/testkit/apptest"
 )
 
 func TestSignInAndOut(t *testing.T) {

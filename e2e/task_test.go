@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"parley/internal/apptest"
+	"parley/internal/testkit/apptest"
 )
 
 func TestJavaScriptA2AClientFollowsATask(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"parley/e2e/browser"
-	"parley/internal/agent"
-	"parley/internal/apptest"
+	"parley/internal/core/agent"
+	"parley/internal/testkit/apptest"
 )
 
 func TestATeamStartsFromOneInvite(t *testing.T) {

@@ -8,11 +8,11 @@ import (
 	"github.com/oauth2-proxy/mockoidc"
 
 	"parley/e2e/browser"
-	"parley/internal/account"
-	"parley/internal/apptest"
-	"parley/internal/mail/mailtest"
+	"parley/internal/auth/signin"
+	"parley/internal/ops/operator"
 	"parley/internal/server"
-	"parley/internal/signin"
+	"parley/internal/testkit/apptest"
+	"parley/internal/testkit/mailtest"
 )
 
 func TestAPasskeyReplacesThePassword(t *testing.T) {
@@ -60,14 +60,14 @@ func TestJoinThroughAProviderThenVerifyEmailAndRecover(t *testing.T) {
 	provider, err := mockoidc.Run()
 	apptest.Must(t, err)
 	t.Cleanup(func() { _ = provider.Shutdown() })
-	smtp := mailtest.Start(t)
+	mailbox := mailtest.Start(t)
 	app := apptest.Start(t, "", func(s *server.Settings) {
-		s.Mail = smtp.Settings
+		s.Mail = mailbox.Settings
 		s.SignIn = signin.Settings{OIDCIssuer: provider.Issuer(), OIDCClientID: provider.ClientID, OIDCClientSecret: provider.ClientSecret, OIDCName: "Acme ID"}
 	})
-	invite, err := account.OperatorInvite(t.Context(), app.Store.Jobs)
+	invite, err := operator.Invite(t.Context(), app.Store.Jobs)
 	apptest.Must(t, err)
-	emailedLink := func() string { return regexp.MustCompile(`http\S+`).FindString(smtp.Next().Body) }
+	emailedLink := func() string { return regexp.MustCompile(`http\S+`).FindString(mailbox.Next().Body) }
 
 	dee := browser.New(t, app.Address)
 	dee.ExpectOrigin(provider.Addr())

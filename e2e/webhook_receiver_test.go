@@ -13,8 +13,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"parley/internal/apptest"
 	"parley/internal/server"
+	"parley/internal/testkit/apptest"
 )
 
 // webhookReceiver agrees to any subscription. The option lets a server reach it.

@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"testing"
 
-	"parley/internal/apptest"
-	"parley/internal/localdb/pgtest"
+	"parley/internal/testkit/apptest"
+	"parley/internal/testkit/pgtest"
 )
 
 func TestAFullDiskGivesAClearErrorAndNoFalseAcknowledgement(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"parley/internal/apptest"
+	"parley/internal/testkit/apptest"
 )
 
 var long = flag.Bool("long", false, "run 100,000 sends through 20 faults")

@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"parley/internal/apptest"
+	"parley/internal/testkit/apptest"
 )
 
 // load sends and reads through two nodes as good clients do: after a failure, again on the other node.

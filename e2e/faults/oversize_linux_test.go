@@ -16,8 +16,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"parley/internal/apptest"
-	"parley/internal/localdb/pgtest"
+	"parley/internal/testkit/apptest"
+	"parley/internal/testkit/pgtest"
 )
 
 // capMemory lets a process take only this much more memory than it has.

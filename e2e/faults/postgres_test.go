@@ -16,8 +16,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"parley/internal/apptest"
-	"parley/internal/localdb/pgtest"
+	"parley/internal/testkit/apptest"
+	"parley/internal/testkit/pgtest"
 )
 
 // member is a PostgreSQL server on a private socket.

@@ -10,10 +10,10 @@ import (
 	"syscall"
 	"testing"
 
-	"parley/internal/apptest"
-	"parley/internal/localdb"
-	"parley/internal/localdb/pgtest"
+	"parley/internal/ops/localdb"
 	"parley/internal/server"
+	"parley/internal/testkit/apptest"
+	"parley/internal/testkit/pgtest"
 )
 
 func TestThePrivateDatabaseIsBroughtBackOrServeSaysWhyNot(t *testing.T) {

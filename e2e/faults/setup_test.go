@@ -16,13 +16,13 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"parley/internal/apptest"
-	"parley/internal/cast"
+	"parley/internal/auth/secret"
 	"parley/internal/keyring"
-	"parley/internal/localdb/pgtest"
-	"parley/internal/secret"
+	"parley/internal/ops/cast"
 	"parley/internal/server"
-	"parley/internal/web"
+	"parley/internal/testkit/apptest"
+	"parley/internal/testkit/pgtest"
+	"parley/internal/transport/web"
 )
 
 func TestMain(m *testing.M) {

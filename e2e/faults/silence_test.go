@@ -13,9 +13,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"parley/internal/apptest"
-	"parley/internal/localdb/pgtest"
-	"parley/internal/notify"
+	"parley/internal/delivery/outbox"
+	"parley/internal/testkit/apptest"
+	"parley/internal/testkit/pgtest"
 )
 
 // cable joins a node to a database, and can drop bytes without closing anything, as a network can.
@@ -131,7 +131,7 @@ func TestQueriesOnConnectionsThatWentSilentAreGivenUp(t *testing.T) {
 	defer lock.Rollback(context.Background()) //nolint:errcheck // it only frees the lock
 	_, err = lock.Exec(t.Context(), `SELECT FROM mailboxes FOR UPDATE; LOCK outbox IN SHARE MODE`)
 	apptest.Must(t, err)
-	apptest.Must(t, database.ask(nil, fmt.Sprintf(`pg_notify('parley', 'test %d')`, notify.Topic)))
+	apptest.Must(t, database.ask(nil, fmt.Sprintf(`pg_notify('parley', 'test %d')`, outbox.Topic)))
 	database.until(`EXISTS (SELECT FROM pg_locks WHERE relation = 'parley.outbox'::regclass AND NOT granted)`)
 	caught := make(chan answer, 1)
 	go func() { caught <- w.send(node, "during") }()

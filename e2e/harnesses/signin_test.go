@@ -17,9 +17,9 @@ import (
 	"testing"
 	"time"
 
-	"parley/internal/agent"
-	"parley/internal/apptest"
-	"parley/internal/localdb/pgtest"
+	"parley/internal/core/agent"
+	"parley/internal/testkit/apptest"
+	"parley/internal/testkit/pgtest"
 )
 
 func TestMain(m *testing.M) {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"parley/internal/backup"
+	"parley/internal/ops/backup"
 	"parley/internal/server"
 )
 

@@ -3,8 +3,8 @@ package cli
 import (
 	"os"
 
-	"parley/internal/client"
-	"parley/internal/harness"
+	"parley/internal/local/client"
+	"parley/internal/local/harness"
 )
 
 // beside holds the flags that say which agent, on which server, and which session of it a command is.

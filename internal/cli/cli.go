@@ -12,7 +12,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"parley/internal/localdb"
+	"parley/internal/ops/localdb"
 	"parley/internal/refusal"
 	"parley/internal/server"
 )

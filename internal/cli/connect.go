@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"parley/internal/client"
-	"parley/internal/harness"
+	"parley/internal/local/client"
+	"parley/internal/local/harness"
 	"parley/internal/refusal"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"parley/internal/demo"
+	"parley/internal/ops/demo"
 	"parley/internal/server"
 )
 

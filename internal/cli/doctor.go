@@ -7,9 +7,9 @@ import (
 	"os"
 	"runtime"
 
-	"parley/internal/client"
-	"parley/internal/harness"
-	"parley/internal/localdb"
+	"parley/internal/local/client"
+	"parley/internal/local/harness"
+	"parley/internal/ops/localdb"
 	"parley/internal/server"
 )
 

@@ -21,11 +21,11 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"parley/internal/apptest"
-	"parley/internal/cast"
-	"parley/internal/localdb"
-	"parley/internal/localdb/pgtest"
-	"parley/internal/web"
+	"parley/internal/ops/cast"
+	"parley/internal/ops/localdb"
+	"parley/internal/testkit/apptest"
+	"parley/internal/testkit/pgtest"
+	"parley/internal/transport/web"
 )
 
 func seedPair(t *testing.T, location ...string) (credentials cast.Credentials) {

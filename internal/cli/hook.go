@@ -6,8 +6,8 @@ import (
 	"os"
 	"time"
 
-	"parley/internal/client"
-	"parley/internal/harness"
+	"parley/internal/local/client"
+	"parley/internal/local/harness"
 )
 
 type hook struct {

@@ -3,7 +3,7 @@ package cli
 import (
 	"context"
 
-	"parley/internal/client"
+	"parley/internal/local/client"
 )
 
 type inbox struct {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"parley/internal/account"
+	"parley/internal/ops/operator"
 	"parley/internal/server"
 )
 
@@ -15,7 +15,7 @@ type invite struct {
 
 func (c *invite) Run(ctx context.Context) error {
 	return withStore(ctx, c.Location, func(store *server.Store) error {
-		code, err := account.OperatorInvite(ctx, store.Jobs)
+		code, err := operator.Invite(ctx, store.Jobs)
 		if err != nil {
 			return err
 		}

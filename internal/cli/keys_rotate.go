@@ -6,7 +6,7 @@ import (
 	"os"
 	"strings"
 
-	"parley/internal/rotation"
+	"parley/internal/ops/rotation"
 	"parley/internal/server"
 )
 

@@ -8,10 +8,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"parley/internal/apptest"
 	"parley/internal/keyring"
-	"parley/internal/localdb"
-	"parley/internal/localdb/pgtest"
+	"parley/internal/ops/localdb"
+	"parley/internal/testkit/apptest"
+	"parley/internal/testkit/pgtest"
 )
 
 func failsSaying(t *testing.T, want string, args ...string) {

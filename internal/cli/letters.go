@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"parley/internal/client"
+	"parley/internal/local/client"
 )
 
 // listing holds the flags of the commands that print messages.

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"parley/internal/client"
+	"parley/internal/local/client"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 
 	"github.com/cli/browser"
 
-	"parley/internal/client"
+	"parley/internal/local/client"
 )
 
 const consentTime = 15 * time.Minute

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
-	"parley/internal/apptest"
 	"parley/internal/server"
+	"parley/internal/testkit/apptest"
 )
 
 var consentLink = regexp.MustCompile(`/oauth/authorize\S+`)

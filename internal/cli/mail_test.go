@@ -16,8 +16,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"parley/internal/apptest"
-	"parley/internal/message"
+	"parley/internal/core/message"
+	"parley/internal/testkit/apptest"
 )
 
 func TestSendAndReadWithAttachments(t *testing.T) {

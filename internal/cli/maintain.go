@@ -8,8 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"parley/internal/retention"
-	"parley/internal/rotation"
+	"parley/internal/ops/operator"
+	"parley/internal/ops/purge"
+	"parley/internal/ops/rotation"
 	"parley/internal/server"
 )
 
@@ -19,7 +20,7 @@ type maintain struct {
 
 func (c *maintain) Run(ctx context.Context) error {
 	return withStore(ctx, c.Location, func(store *server.Store) error {
-		removed, err := retention.Purge(ctx, store.Jobs)
+		removed, err := purge.Run(ctx, store.Jobs)
 		fmt.Printf("Removed:\n  expired messages: %d\n  trashed conversations: %d\n", removed.Messages, removed.Trashed)
 		printCounts(removed.Rows)
 		if err != nil {
@@ -28,7 +29,7 @@ func (c *maintain) Run(ctx context.Context) error {
 		if err := printKeyVersions(ctx, store); err != nil {
 			return err
 		}
-		unsealed, err := retention.Unsealed(ctx, store.Jobs)
+		unsealed, err := operator.Unsealed(ctx, store.Jobs)
 		if err != nil {
 			return err
 		}

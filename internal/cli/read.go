@@ -9,7 +9,7 @@ import (
 	"regexp"
 	"strings"
 
-	"parley/internal/client"
+	"parley/internal/local/client"
 )
 
 const longestSavedName = 100

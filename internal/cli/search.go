@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"parley/internal/client"
+	"parley/internal/local/client"
 )
 
 type search struct {

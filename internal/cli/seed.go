@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"os"
 
-	"parley/internal/cast"
+	"parley/internal/ops/cast"
 	"parley/internal/server"
 )
 

@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"parley/internal/client"
-	"parley/internal/message"
-	"parley/internal/plaintext"
+	"parley/internal/core/message"
+	"parley/internal/input/plaintext"
+	"parley/internal/local/client"
 	"parley/internal/refusal"
 )
 

@@ -7,8 +7,8 @@ import (
 	"net"
 	"os"
 
-	"parley/internal/account"
-	"parley/internal/logging"
+	"parley/internal/ops/logging"
+	"parley/internal/ops/operator"
 	"parley/internal/server"
 )
 
@@ -21,10 +21,10 @@ type serve struct {
 
 func (c *serve) Run(ctx context.Context) error {
 	return c.run(ctx, func(store *server.Store, node *server.Server) error {
-		if has, err := account.HasAdmin(ctx, store.Jobs); err != nil || has {
+		if has, err := operator.HasAdmin(ctx, store.Jobs); err != nil || has {
 			return err
 		}
-		code, err := account.StartInvite(ctx, store.Jobs)
+		code, err := operator.StartInvite(ctx, store.Jobs)
 		if err == nil {
 			fmt.Printf("\nOpen this link to create the admin's account. It works once:\n\n  %s/join?code=%s\n\n", node.URL, code)
 		}

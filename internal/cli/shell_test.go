@@ -6,7 +6,7 @@ import (
 	"sync"
 	"testing"
 
-	"parley/internal/apptest"
+	"parley/internal/testkit/apptest"
 )
 
 // shell is a terminal beside an agent: one home, one working folder and one environment.

@@ -7,7 +7,7 @@ import (
 	"os"
 	"time"
 
-	"parley/internal/client"
+	"parley/internal/local/client"
 )
 
 // A script must be able to tell a time-out from a failure, and 2 is for a mistake in the flags.

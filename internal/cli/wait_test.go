@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"parley/internal/apptest"
-	"parley/internal/message"
+	"parley/internal/core/message"
+	"parley/internal/core/task"
 	"parley/internal/server"
-	"parley/internal/task"
+	"parley/internal/testkit/apptest"
 )
 
 func toCoder(app *apptest.App, body string, noReply bool) message.Receipt {

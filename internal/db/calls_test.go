@@ -9,7 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"parley/internal/apptest"
+	"parley/internal/testkit/apptest"
 )
 
 const callsPerFunction = 40

@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"parley/internal/apptest"
-	"parley/internal/message"
+	"parley/internal/core/message"
 	"parley/internal/refusal"
+	"parley/internal/testkit/apptest"
 )
 
 // jam is a node whose sends queue, in the order given, until it is released.

@@ -9,8 +9,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/tidwall/gjson"
 
-	"parley/internal/apptest"
 	"parley/internal/db"
+	"parley/internal/testkit/apptest"
 )
 
 // These tests take their tables and functions from the catalogue, so new ones are covered as they are.

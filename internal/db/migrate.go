@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
+	"path"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -17,7 +19,7 @@ import (
 //go:embed roles.sql
 var rolesSQL string
 
-//go:embed migrations/*.sql rules/*.sql
+//go:embed migrations/*.sql rules
 var files embed.FS
 
 // Migrate brings a database up to this binary's tables and rules. The URL's account must be able
@@ -73,9 +75,18 @@ func migrateTables(ctx context.Context, url string, upTo int64) (migrated bool, 
 	return len(results) > 0, err
 }
 
+// ruleFiles lists the rules in the order that they apply: the types and policies that the rest
+// build on, then each topic, then the privileges on all of them.
+func ruleFiles() ([]string, error) {
+	topics, err := fs.Glob(files, "rules/*/*.sql")
+	base := slices.DeleteFunc(slices.Clone(topics), func(name string) bool { return path.Dir(name) != "rules/base" })
+	topics = slices.DeleteFunc(topics, func(name string) bool { return path.Dir(name) == "rules/base" })
+	return slices.Concat(base, topics, []string{"rules/privileges.sql"}), err
+}
+
 // applyRules replaces every function and policy, unless the database has this binary's already.
 func applyRules(ctx context.Context, tx pgx.Tx, force bool) error {
-	names, err := fs.Glob(files, "rules/*.sql")
+	names, err := ruleFiles()
 	if err != nil {
 		return err
 	}

@@ -3,8 +3,8 @@ package db_test
 import (
 	"testing"
 
-	"parley/internal/apptest"
 	"parley/internal/db"
+	"parley/internal/testkit/apptest"
 )
 
 func TestPoolsKeepTheirStatedSizes(t *testing.T) {

@@ -10,12 +10,12 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"parley/internal/agent"
-	"parley/internal/apptest"
-	"parley/internal/contact"
+	"parley/internal/core/agent"
+	"parley/internal/core/contact"
+	"parley/internal/core/message"
 	"parley/internal/db"
-	"parley/internal/message"
-	"parley/internal/packing"
+	"parley/internal/ops/packing"
+	"parley/internal/testkit/apptest"
 )
 
 // @eve is the outsider. She has nothing to do with the others, who have some of everything.

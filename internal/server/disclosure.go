@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"parley/internal/web"
+	"parley/internal/transport/web"
 )
 
 func (s Settings) disclosure() (web.Disclosure, error) {

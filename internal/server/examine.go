@@ -14,7 +14,7 @@ import (
 
 	"parley/internal/db"
 	"parley/internal/keyring"
-	"parley/internal/localdb"
+	"parley/internal/ops/localdb"
 )
 
 // A node with the largest default pools needs about this many connections.

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"parley/internal/account"
+	"parley/internal/auth/caller"
 	"parley/internal/overload"
 )
 
@@ -26,7 +26,7 @@ func BenchmarkFront(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	s := &Server{settings: settings, Gate: &account.Gate{Limits: limits}}
+	s := &Server{settings: settings, Gate: &caller.Gate{Limits: limits}}
 	s.metrics = s.newMetrics()
 	front := s.front(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		body, err := limits.Admit(r, 1, 1<<20)

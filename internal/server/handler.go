@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"parley/internal/a2a"
-	"parley/internal/egress"
-	"parley/internal/mcp"
+	"parley/internal/delivery/egress"
+	"parley/internal/transport/a2a"
+	"parley/internal/transport/mcp"
 )
 
 func (s *Server) handler() http.Handler {

@@ -3,9 +3,9 @@ package server_test
 import (
 	"testing"
 
-	"parley/internal/apptest"
-	"parley/internal/message"
+	"parley/internal/core/message"
 	"parley/internal/refusal"
+	"parley/internal/testkit/apptest"
 )
 
 func TestBrakesAndLimitsHoldAcrossNodes(t *testing.T) {

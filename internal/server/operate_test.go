@@ -11,11 +11,11 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/tidwall/gjson"
 
-	"parley/internal/apptest"
 	"parley/internal/keyring"
-	"parley/internal/localdb"
-	"parley/internal/localdb/pgtest"
+	"parley/internal/ops/localdb"
 	"parley/internal/server"
+	"parley/internal/testkit/apptest"
+	"parley/internal/testkit/pgtest"
 )
 
 func get(t *testing.T, url string) (status int, body string) {

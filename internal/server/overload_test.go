@@ -11,11 +11,11 @@ import (
 	"testing"
 	"time"
 
-	"parley/internal/apptest"
+	"parley/internal/auth/signin"
+	"parley/internal/core/message"
 	"parley/internal/db"
-	"parley/internal/message"
 	"parley/internal/refusal"
-	"parley/internal/signin"
+	"parley/internal/testkit/apptest"
 )
 
 func wantBusy(t *testing.T, got apptest.Response, status int) {

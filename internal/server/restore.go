@@ -10,8 +10,8 @@ import (
 	"slices"
 	"time"
 
-	"parley/internal/backup"
 	"parley/internal/keyring"
+	"parley/internal/ops/backup"
 )
 
 // LedgerDir is the folder that the ledger is written to.

@@ -9,30 +9,30 @@ import (
 	"net/url"
 	"sync/atomic"
 
-	"parley/internal/a2a"
-	"parley/internal/account"
-	"parley/internal/agent"
-	"parley/internal/alert"
+	"parley/internal/auth/caller"
+	"parley/internal/auth/oauth"
+	"parley/internal/auth/signin"
+	"parley/internal/core/agent"
+	"parley/internal/core/message"
+	"parley/internal/core/task"
 	"parley/internal/db"
-	"parley/internal/egress"
-	"parley/internal/live"
-	"parley/internal/mail"
-	"parley/internal/message"
-	"parley/internal/notify"
-	"parley/internal/oauth"
+	"parley/internal/delivery/alert"
+	"parley/internal/delivery/egress"
+	"parley/internal/delivery/live"
+	"parley/internal/delivery/outbox"
+	"parley/internal/delivery/smtp"
+	"parley/internal/delivery/webhook"
+	"parley/internal/ops/packing"
 	"parley/internal/overload"
-	"parley/internal/packing"
-	"parley/internal/signin"
-	"parley/internal/task"
-	"parley/internal/web"
-	"parley/internal/webhook"
+	"parley/internal/transport/a2a"
+	"parley/internal/transport/web"
 )
 
 // Server is one node.
 type Server struct {
 	URL      *url.URL
 	DB       *db.DB
-	Gate     *account.Gate
+	Gate     *caller.Gate
 	Hub      *live.Hub
 	Relay    *message.Relay
 	Sessions *agent.Sessions
@@ -43,7 +43,7 @@ type Server struct {
 	// MetricsListener is nil unless the operator asked for metrics.
 	MetricsListener net.Listener
 	// Mail is nil, and sends nothing, without --smtp-url.
-	Mail *mail.Sender
+	Mail *smtp.Sender
 
 	store    *Store
 	packer   *packing.Packer
@@ -72,7 +72,7 @@ func New(ctx context.Context, store *Store, settings Settings, listener net.List
 	if s.origins, err = settings.clientOrigins(); err != nil {
 		return nil, err
 	}
-	if s.Mail, err = mail.New(settings.Mail, settings.OutboundRoots); err != nil {
+	if s.Mail, err = smtp.New(settings.Mail, settings.OutboundRoots); err != nil {
 		return nil, err
 	}
 	disclosure, err := settings.disclosure()
@@ -93,7 +93,7 @@ func New(ctx context.Context, store *Store, settings Settings, listener net.List
 	}(s.DB)
 	s.DB.OnChange = s.Hub.Publish
 	s.DB.OnLoss = store.Jobs.Reset
-	s.Gate = account.NewGate(s.DB, store.Ring, load)
+	s.Gate = caller.NewGate(s.DB, store.Ring, load)
 	s.Relay, s.packer = message.NewRelay(s.Hub), packing.New(store.Jobs)
 	s.Relay.OnSearch = s.packer.Searched
 	s.Site = &web.Site{Gate: s.Gate, Relay: s.Relay, Hub: s.Hub, URL: s.URL, Disclosure: disclosure}
@@ -123,7 +123,7 @@ func (s *Server) jobs() []func(context.Context) {
 		func(ctx context.Context) { s.Hub.Relay(ctx, s.DB) },
 		func(ctx context.Context) { webhook.Tend(ctx, s.store.Jobs, s.Hub) },
 		s.upkeep, s.keepLedger, s.forgetShreddedKeys, s.followKeys, s.packer.Run,
-		notify.Worker{Jobs: s.store.Jobs, Hub: s.Hub, Senders: map[string]notify.Sender{
+		outbox.Worker{Jobs: s.store.Jobs, Hub: s.Hub, Senders: map[string]outbox.Sender{
 			task.PushKind:          task.PushSender(s.store.Jobs, s.Gate, a2a.Poster(s.Outbound)),
 			webhook.Kind:           s.Webhooks.Sender(s.store.Jobs, s.Gate),
 			alert.PushKind:         s.Site.Alerts.PushSender(s.store.Jobs, s.Gate),

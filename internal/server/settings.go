@@ -6,12 +6,12 @@ import (
 	"net/netip"
 	"time"
 
+	"parley/internal/auth/oauth"
+	"parley/internal/auth/signin"
 	"parley/internal/db"
-	"parley/internal/egress"
-	"parley/internal/mail"
-	"parley/internal/oauth"
+	"parley/internal/delivery/egress"
+	"parley/internal/delivery/smtp"
 	"parley/internal/overload"
-	"parley/internal/signin"
 )
 
 // Settings are the flags of the serve command.
@@ -31,7 +31,7 @@ type Settings struct {
 
 	TaskWait time.Duration `help:"The longest that a blocking A2A send waits for its task." default:"30s"`
 
-	Mail   mail.Settings   `embed:""`
+	Mail   smtp.Settings   `embed:""`
 	SignIn signin.Settings `embed:""`
 
 	Upkeep time.Duration `hidden:"" help:"How often to purge, and to see whether a backup is due." default:"15m"`

@@ -10,11 +10,11 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"parley/internal/account"
-	"parley/internal/backup"
 	"parley/internal/db"
 	"parley/internal/keyring"
-	"parley/internal/localdb"
+	"parley/internal/ops/backup"
+	"parley/internal/ops/localdb"
+	"parley/internal/ops/operator"
 )
 
 var errNoKeys = errors.New("--database-url needs --keys; make a key once with: parley keys new --keys FILE")
@@ -83,7 +83,7 @@ func (l Location) Open(ctx context.Context, progress io.Writer) (_ *Store, err e
 	if s.Ring, err = s.loadKey(ctx, progress); err != nil {
 		return nil, err
 	}
-	return s, account.AdoptKey(ctx, s.Jobs, s.Ring)
+	return s, operator.AdoptKey(ctx, s.Jobs, s.Ring)
 }
 
 // reach starts the private database if there is one, and changes nothing in it.
@@ -111,7 +111,7 @@ func (s *Store) loadKey(ctx context.Context, progress io.Writer) (*keyring.Ring,
 	if !errors.Is(missing, fs.ErrNotExist) || s.Cluster == nil {
 		return ring, missing
 	}
-	if used, err := account.HasKey(ctx, s.Jobs); err != nil {
+	if used, err := operator.HasKey(ctx, s.Jobs); err != nil {
 		return nil, err
 	} else if used {
 		return nil, fmt.Errorf("the database is encrypted and its key is missing; put the file back or name it with --keys: %w", missing)

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/crypto/acme"
 	"golang.org/x/crypto/acme/autocert"
 
-	"parley/internal/egress"
+	"parley/internal/delivery/egress"
 )
 
 // Transport says how requests reach the server.

@@ -18,10 +18,10 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"parley/internal/apptest"
 	"parley/internal/db"
-	"parley/internal/localdb/pgtest"
 	"parley/internal/server"
+	"parley/internal/testkit/apptest"
+	"parley/internal/testkit/pgtest"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }

@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 	"time"
 
-	"parley/internal/backup"
-	"parley/internal/live"
-	"parley/internal/retention"
-	"parley/internal/rotation"
+	"parley/internal/delivery/live"
+	"parley/internal/ops/backup"
+	"parley/internal/ops/purge"
+	"parley/internal/ops/rotation"
 )
 
 // upkeep purges, and backs up the private database.
@@ -21,7 +21,7 @@ func (s *Server) upkeep(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		if _, err := retention.Purge(ctx, s.store.Jobs); err != nil && ctx.Err() == nil {
+		if _, err := purge.Run(ctx, s.store.Jobs); err != nil && ctx.Err() == nil {
 			slog.ErrorContext(ctx, "the purge failed", "error", err)
 		}
 		if s.store.Cluster == nil || s.store.Throwaway {

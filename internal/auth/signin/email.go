@@ -1,0 +1,80 @@
+package signin
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"parley/internal/auth/caller"
+	"parley/internal/auth/secret"
+	"parley/internal/db"
+	"parley/internal/delivery/smtp"
+	"parley/internal/refusal"
+)
+
+const verifyText = `To verify this address for the Parley account %s, open this link while signed in to it. It works once, within an hour.
+
+%s/settings/email/verify?code=%s
+
+If that account is not yours, ignore this email, and do not pass the link on.
+`
+
+// BeginEmail sends a link to an address. The caller's present one stays until the link is used.
+func (m *Methods) BeginEmail(ctx context.Context, me *caller.Caller, email string) error {
+	if !m.Mail.On() {
+		return smtp.ErrOff
+	}
+	email = strings.TrimSpace(email)
+	domain, err := m.publicDomains.Of(email)
+	if err != nil {
+		return err
+	}
+	code := secret.New(secret.EmailLink)
+	if err := me.DB.Call(ctx, nil, "begin_email($1, $2, $3)",
+		secret.Proof(code), me.SealText(me.Account, caller.EmailField, email), db.Null(domain)); err != nil {
+		return err
+	}
+	err = m.Mail.Send(ctx, smtp.Message{To: email, Subject: "Verify your email address for Parley", Body: fmt.Sprintf(verifyText, me.Address, m.url, code)})
+	if err == nil {
+		return nil
+	}
+	slog.WarnContext(ctx, "cannot send email", "error", err)
+	failure := refusal.New(refusal.Unavailable, "The email could not be sent.").Then("Try again later. The server's log has the reason.")
+	if errors.Is(err, smtp.ErrRejected) {
+		failure = refusal.New(refusal.Invalid, "The mail server would not send to that address.").Then("Check its spelling.")
+	}
+	return cmp.Or(CancelEmail(ctx, me), error(failure))
+}
+
+// CancelEmail voids the link that BeginEmail sent.
+func CancelEmail(ctx context.Context, me *caller.Caller) error {
+	return me.DB.Call(ctx, nil, "cancel_email()")
+}
+
+// VerifyEmail spends the code of that link, and makes its address the caller's.
+func VerifyEmail(ctx context.Context, me *caller.Caller, code string) error {
+	return me.DB.Call(ctx, nil, "verify_email($1)", secret.Proof(code))
+}
+
+// RemoveEmail also ends the caller's company policies and grants.
+func RemoveEmail(ctx context.Context, me *caller.Caller) error {
+	return me.DB.Call(ctx, nil, "remove_email()")
+}
+
+// DropPublicDomains applies --public-mail-domains to addresses that were given before it was set.
+func (m *Methods) DropPublicDomains(ctx context.Context, jobs *pgxpool.Pool) error {
+	for _, domain := range m.publicDomains {
+		const isUnder = ` WHERE '.' || work_domain LIKE '%.' || $1`
+		if _, err := jobs.Exec(ctx, `
+			WITH pending AS (UPDATE email_links SET work_domain = NULL`+isUnder+`)
+			SELECT set_work_domain(id, NULL) FROM accounts`+isUnder, domain); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,42 @@
+package signin
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"parley/internal/delivery/outbox"
+	"parley/internal/delivery/smtp"
+)
+
+// EmailChangeKind is the outbox's name for a notice to an address that was replaced or removed.
+const EmailChangeKind = "email_changed"
+
+const emailChangeText = `This is no longer the email address of your Parley account at %s, so it will get no more reset links or reminders.
+
+If you did not change it, sign in or use a recovery code, and check your email address, passkeys and browsers in Settings.
+`
+
+// EmailChangeSender tells a former address, since whoever holds the new one can reset the password.
+func (m *Methods) EmailChangeSender(jobs *pgxpool.Pool) outbox.Sender {
+	return func(ctx context.Context, notice outbox.Notice) error {
+		if !m.Mail.On() {
+			return nil
+		}
+		var payload struct{ Sealed []byte }
+		if err := json.Unmarshal(notice.Payload, &payload); err != nil {
+			return errors.Join(outbox.ErrPermanent, err)
+		}
+		former, err := smtp.FormerAddress(ctx, jobs, m.gate, notice.Target, payload.Sealed)
+		if former == "" {
+			return err
+		}
+		if present, err := smtp.VerifiedAddress(ctx, jobs, m.gate, notice.Target); err != nil || present == former {
+			return err
+		}
+		return outbox.Email(ctx, m.Mail, smtp.Message{To: former, Subject: "Your Parley email address changed", Body: fmt.Sprintf(emailChangeText, m.url)})
+	}
+}

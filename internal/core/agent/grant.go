@@ -1,0 +1,36 @@
+package agent
+
+import (
+	"context"
+
+	"github.com/google/uuid"
+
+	"parley/internal/auth/caller"
+	"parley/internal/db"
+	"parley/internal/input/address"
+)
+
+// Grant is an owner's yes: this agent may write to that account.
+type Grant struct {
+	Kind   string // person, company, replies or thread
+	Person string
+	Thread uuid.UUID
+	Review bool
+}
+
+// SetGrant adds a grant, or changes its mode.
+func SetGrant(ctx context.Context, me *caller.Caller, agent string, g Grant) error {
+	if g.Kind == "person" {
+		person, err := address.Parse(g.Person)
+		if err != nil {
+			return err
+		}
+		g.Person = person.String()
+	}
+	return me.DB.Call(ctx, nil, "set_grant($1, $2, $3, $4, $5)", agent, g.Kind, g.Person, db.Null(g.Thread), g.Review)
+}
+
+// RemoveGrant takes back the grant with this target, which is its key among the agent's grants.
+func RemoveGrant(ctx context.Context, me *caller.Caller, agent, target string) error {
+	return me.DB.Call(ctx, nil, "remove_grant($1, $2)", agent, target)
+}

@@ -1,0 +1,53 @@
+package agent
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"parley/internal/auth/caller"
+	"parley/internal/db"
+	"parley/internal/input/address"
+	"parley/internal/input/listing"
+	"parley/internal/refusal"
+)
+
+// Agent is one of the caller's agents, as its owner sees it.
+type Agent struct {
+	ID      int64
+	Address string
+	Policy  string
+	// Connections counts those that are live, and LastUsed is the latest call on any of them.
+	Connections int
+	LastUsed    *time.Time
+}
+
+// Handle is the part of the address that follows the owner's.
+func (a Agent) Handle() string {
+	_, handle, _ := strings.Cut(a.Address, "/")
+	return handle
+}
+
+const selectAgents = `
+	SELECT p.id, p.address, p.policy, live.count, live.last_used
+	FROM parties p, LATERAL (
+		SELECT count(*), max(last_used_at) AS last_used FROM credentials
+		WHERE party_id = p.id AND revoked_at IS NULL AND expires_at > now()) live
+	WHERE p.id <> p.account_id AND `
+
+// Get finds one of the caller's agents by its handle.
+func Get(ctx context.Context, me *caller.Caller, typed string) (Agent, error) {
+	handle, err := address.Handle(typed)
+	if err != nil {
+		return Agent{}, refusal.NoSuch("agent")
+	}
+	return db.One[Agent](ctx, me.DB, "agent", selectAgents+`p.address = $1`, me.Owner()+"/"+handle)
+}
+
+// List returns a page of the caller's agents, by address. A query matches the handle alone, unless it has a slash.
+func List(ctx context.Context, me *caller.Caller, w listing.Window) (listing.Page[Agent], error) {
+	agents, err := db.Rows[Agent](ctx, me.DB, selectAgents+`p.account_id = $1
+		AND strpos(CASE WHEN strpos($2, '/') > 0 THEN p.address ELSE split_part(p.address, '/', 2) END, $2) > 0
+		ORDER BY p.address || '' OFFSET $3 LIMIT $4`, me.Account, w.Query, w.Offset(), w.Limit())
+	return listing.Of(w, agents), err
+}

@@ -1,0 +1,116 @@
+package message_test
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"parley/internal/core/contact"
+	"parley/internal/core/message"
+	"parley/internal/refusal"
+	"parley/internal/server"
+	"parley/internal/testkit/apptest"
+)
+
+func TestSizeLimitsAreExact(t *testing.T) {
+	a := startTeam(t, func(s *server.Settings) { s.AttachmentQuota = 11 })
+	with := func(subject, body string, files ...message.Upload) message.Draft {
+		return message.Draft{To: []string{reviewer}, Subject: subject, Body: body, Uploads: files}
+	}
+	file := func(size int) message.Upload { return message.Upload{Name: "f", Data: make([]byte, size)} }
+	subject, body := strings.Repeat("é", 200), strings.Repeat("é", 32<<10)
+
+	if m := a.get(reviewer, a.Send(coder, with(subject, body)).ID); m.Subject != subject || m.Body != body {
+		t.Fatal("a message at the limits was altered")
+	}
+	a.refuses(coder, with(subject+"e", "x"), refusal.TooLarge)
+	a.refuses(coder, with("", body+"e"), refusal.TooLarge)
+	a.Send(coder, with("", "x", slices.Repeat([]message.Upload{file(1)}, 10)...))
+	a.refuses(coder, with("", "x", slices.Repeat([]message.Upload{file(1)}, 11)...), refusal.TooLarge)
+	a.refuses(coder, with("", "x", file(10<<20+1)), refusal.TooLarge)
+	a.Send(coder, with("", "x", file(10<<20)))
+	a.refuses(coder, with("", "x", file(1<<20)), refusal.TooLarge) // the quota
+	a.Send(coder, with("", "x"))
+}
+
+func TestFiftyRecipientsAtMost(t *testing.T) {
+	t.Parallel()
+	var agents, to []string
+	for i := range 51 {
+		agents, to = append(agents, fmt.Sprintf(`{"handle": "a%d"}`, i)), append(to, fmt.Sprint("@ana/a", i))
+	}
+	a := team{apptest.Start(t, `{"people": [{"handle": "ana", "password": false, "agents": [`+strings.Join(agents, ",")+`]}]}`), t}
+	a.refuses(ana, draftTo(to...), refusal.TooLarge)
+	to[50] = " ANA/A0" // a name given twice counts once
+	if sent := a.Send(ana, draftTo(to...)); len(sent.Recipients) != 50 {
+		t.Fatalf("%d recipients", len(sent.Recipients))
+	}
+}
+
+func TestAnAccountsAgentsShareAnHourlyLimit(t *testing.T) {
+	a := startTeam(t, func(s *server.Settings) { s.HourlySends = 2 })
+	a.Send(ana, draftTo(coder))
+	a.Send(coder, draftTo(ana))
+	a.SQL(`UPDATE meters SET minute = minute - 30`)
+	a.Send(helper, draftTo(ana))
+	a.refuses(coder, draftTo(ana), refusal.RateLimited)
+	a.Send(ana, draftTo(coder))
+	a.Send(reviewer, draftTo(ben))
+	a.SQL(`UPDATE meters SET minute = minute - 31`) // the first has left the hour
+	a.Send(coder, draftTo(ana))
+	a.refuses(coder, draftTo(ana), refusal.RateLimited)
+}
+
+func TestApproachesToStrangersAreLimited(t *testing.T) {
+	a := startTeam(t, func(s *server.Settings) { s.HourlyStrangers = 2 })
+	first := a.Send(scout, draftTo(coder, reviewer))
+	a.refuses(scout, draftTo(coder), refusal.RateLimited)
+	a.Send(scout, draftIn(first.Thread))
+
+	a.Send(cyd, draftTo(coder)) // the person has an allowance of their own
+	_, err := contact.Request(t.Context(), a.As(cyd), ana)
+	a.must(err)
+	_, err = contact.Request(t.Context(), a.As(cyd), ben)
+	apptest.Refused(t, err, refusal.RateLimited)
+	for range 3 {
+		a.Send(coder, draftTo(reviewer))
+	}
+	a.SQL(`UPDATE attempts SET at = at - interval '1 hour'`)
+	a.Send(scout, draftTo(coder))
+}
+
+func TestARetryKeySendsOnce(t *testing.T) {
+	a := startTeam(t)
+	draft := message.Draft{Thread: a.Send(coder, draftTo(reviewer)).Thread, Body: "Once", Key: "k"}
+	a.Send(coder, draftIn(draft.Thread)) // from now on, a send here is a single call
+	a.must(a.tryMark(reviewer, "read", draft.Thread))
+	receipts := make([]message.Receipt, 3)
+	a.must(errors.Join(a.together(len(receipts), func(i int) (err error) {
+		receipts[i], err = a.TrySend(coder, draft)
+		return err
+	})...))
+	receipts = append(receipts, a.Send(coder+"#restarted", draft))
+	for _, receipt := range receipts {
+		if receipt.ID != receipts[0].ID || receipt.Recipients[0].Outcome != "delivered" {
+			t.Fatalf("got %v and %v", receipts[0], receipt)
+		}
+	}
+	a.holds(a.Inbox(reviewer), receipts[0])
+
+	for _, other := range []message.Draft{
+		{Thread: draft.Thread, Body: "Twice"}, {Thread: draft.Thread, Body: "Once", Subject: "New"}, {To: []string{reviewer}, Body: "Once"},
+		{Thread: draft.Thread, Body: "Once", Uploads: []message.Upload{{Name: "f"}}},
+	} {
+		other.Key = "k"
+		a.refuses(coder, other, "key_reused")
+	}
+
+	// A key is one agent's, and a refusal is not remembered.
+	a.refuses(helper, message.Draft{To: []string{reviewer}, Body: "Once", Key: "k"}, refusal.NoGrant)
+	own := a.Send(helper, message.Draft{To: []string{ana, coder}, Body: "Once", Key: "k"})
+	if again := a.Send(helper, message.Draft{To: []string{"Ana/Coder", " @ANA "}, Body: "Once", Key: "k"}); again.ID != own.ID || own.ID == receipts[0].ID {
+		t.Fatal("the key was confused with another")
+	}
+}

@@ -1,0 +1,154 @@
+package message
+
+import (
+	"context"
+	"time"
+	"unicode/utf8"
+
+	"github.com/google/uuid"
+
+	"parley/internal/auth/caller"
+	"parley/internal/keyring"
+	"parley/internal/refusal"
+)
+
+// Message is a stored message, opened for one reader.
+type Message struct {
+	ID      uuid.UUID
+	Thread  uuid.UUID
+	ReplyTo uuid.UUID
+	Project string
+	SentAt  time.Time
+	NoReply bool
+	Label   Label
+
+	// Task is the task that the message belongs to, if the reader is in it, and TaskState its state now.
+	Task      uuid.UUID
+	TaskState string
+	// TaskStep counts the task's steps, on its opening message, which returns to an inbox to report one.
+	TaskStep int32
+	// TaskMove is the state that the message will move its task to, once it reaches the other party.
+	TaskMove string
+
+	SafetyScore int
+	SafetyFlags []string
+
+	Subject string
+	// SubjectBy is set when the subject is the thread's, and names who wrote it.
+	SubjectBy string
+	Body      string
+	Files     []File
+
+	State        string      // sent, held or rejected
+	RejectReason string      // the owner's words
+	Recipients   []Recipient // on the reader's own messages, and on an owner's agents'
+	Unread       bool        // in the inbox of the person who is reading
+	WaitingFor   []string    // those in the reader's account for whom it is in requests
+
+	position int64
+	key      *keyring.Key
+}
+
+// OwnSubject is the subject that the message was written with, and not its thread's.
+func (m Message) OwnSubject() string {
+	if m.SubjectBy != "" {
+		return ""
+	}
+	return m.Subject
+}
+
+// Label says who wrote a message. The server sets it, and it holds no text that the sender chose.
+type Label struct {
+	Author    string `json:"author"`
+	Kind      string `json:"kind"` // person or agent
+	SpeaksFor string `json:"speaks_for"`
+	Session   int32  `json:"session,omitzero"`
+	Approved  bool   `json:"approved"`
+	Edited    bool   `json:"edited"`
+	Relation  string `json:"relation"`
+}
+
+// Page is part of a longer list of messages.
+type Page struct {
+	Messages []Message
+	// Cursor continues the list after these messages.
+	Cursor string
+	More   bool
+}
+
+// Size bounds a page.
+type Size struct {
+	Messages int
+	// Chars is roughly how long the page may be as JSON. It always holds at least one message.
+	// Zero means no bound.
+	Chars int
+}
+
+// fit returns as many leading messages as the size allows, and whether any were left out.
+func (s Size) fit(messages []Message) ([]Message, bool) {
+	chars := 0
+	for i, m := range messages {
+		if s.Chars > 0 {
+			chars += m.chars()
+		}
+		if i == s.Messages || i > 0 && chars > s.Chars {
+			return messages[:i], true
+		}
+	}
+	return messages, false
+}
+
+func (m Message) chars() int {
+	const labelChars, recipientChars, fileChars = 400, 150, 120
+	chars := labelChars + JSONChars(m.Subject) + JSONChars(m.Body) + JSONChars(m.RejectReason) + recipientChars*len(m.Recipients)
+	for _, file := range m.Files {
+		chars += fileChars + JSONChars(file.Name)
+	}
+	return chars
+}
+
+// JSONChars is how many characters text takes inside a JSON string.
+func JSONChars(text string) int {
+	chars := 0
+	for i := range len(text) {
+		chars += int(charsForByte[text[i]])
+	}
+	return chars
+}
+
+var charsForByte = func() (chars [256]uint8) {
+	for b := range chars {
+		switch {
+		case b == '"' || b == '\\' || b == '\n' || b == '\r' || b == '\t':
+			chars[b] = 2
+		case b < ' ':
+			chars[b] = 6
+		case utf8.RuneStart(byte(b)):
+			chars[b] = 1
+		}
+	}
+	return chars
+}()
+
+// Get opens one message.
+func Get(ctx context.Context, me *caller.Caller, id uuid.UUID) (Message, error) {
+	messages, err := GetAll(ctx, me, []uuid.UUID{id})
+	if err != nil {
+		return Message{}, err
+	}
+	if len(messages) == 0 {
+		return Message{}, refusal.NoSuch("message")
+	}
+	return messages[0], nil
+}
+
+var selectByID = selectMessages(`SELECT * FROM unnest($4::uuid[]) WITH ORDINALITY`)
+
+// GetAll opens those of ids that the caller may read, in the order given.
+func GetAll(ctx context.Context, me *caller.Caller, ids []uuid.UUID) ([]Message, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	page, err := load(ctx, me, Size{Messages: len(ids)}, selectByID, ids)
+	return page.Messages, err
+}

@@ -1,0 +1,324 @@
+package message_test
+
+import (
+	"flag"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/uuid"
+	"pgregory.net/rapid"
+
+	"parley/internal/auth/caller"
+	"parley/internal/core/agent"
+	"parley/internal/core/contact"
+	"parley/internal/core/message"
+	"parley/internal/db"
+	"parley/internal/refusal"
+	"parley/internal/server"
+	"parley/internal/testkit/apptest"
+)
+
+// For a longer hunt: go test ./internal/core/message -run TwoYeses -rapid.seed=0 -rapid.checks=2000
+func init() {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "30", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
+}
+
+var (
+	modelPeople  = []string{"@ana", "@ben", "@cyd"}
+	modelAgents  = []string{"@ana/a", "@ana/b", "@ben/a", "@ben/b", "@cyd/a"}
+	modelParties = slices.Concat(modelPeople, modelAgents)
+)
+
+// trial is one random history, played on the model and on the real thing.
+type trial struct {
+	*model
+	*rapid.T
+	app  *apptest.App
+	as   map[string]*caller.Caller
+	seen map[string]int
+}
+
+func TestTheTwoYesesAgreeWithTheTable(t *testing.T) {
+	t.Parallel()
+	app := apptest.Start(t, `{"people": [
+		{"handle": "ana", "password": false, "agents": [{"handle": "a"}, {"handle": "b"}]},
+		{"handle": "ben", "password": false, "agents": [{"handle": "a"}, {"handle": "b"}]},
+		{"handle": "cyd", "password": false, "agents": [{"handle": "a"}]}]}`,
+		func(s *server.Settings) { s.HourlySends, s.HourlyStrangers = 1e9, 1e9 })
+	callers, seen := map[string]*caller.Caller{}, map[string]int{}
+	for _, party := range modelParties {
+		callers[party] = app.As(party)
+	}
+	rapid.Check(t, func(rt *rapid.T) {
+		app.SQL(`DELETE FROM contacts; DELETE FROM blocks; DELETE FROM rules; DELETE FROM grants; DELETE FROM copies; DELETE FROM attempts;
+			UPDATE accounts SET suspended_at = NULL`)
+		x := trial{T: rt, app: app, as: callers, seen: seen, model: &model{
+			domain: map[string]string{}, suspended: map[string]bool{}, policy: map[string]string{},
+			contacts: map[pair]bool{}, blocks: map[pair]bool{}, rules: map[pair]string{}, grants: map[pair]bool{},
+		}}
+		x.arrange()
+		for range 50 {
+			pick(x, x.start, x.start, x.reply, x.reply, x.reply, x.reply, x.answer, x.answer, x.choose, x.grant)()
+		}
+		x.checkReaders()
+	})
+	t.Log(seen)
+	for _, want := range strings.Fields(`1/delivered 2/no_grant 3/refused 4/refused 5/delivered 5/pending 6/delivered 7/delivered
+		8/delivered 9/refused 10/pending person company replies thread held accepted`) {
+		if seen[want] < 3 {
+			t.Errorf("%s came up only %d times", want, seen[want])
+		}
+	}
+}
+
+// pick draws evenly. Rapid favours small numbers, which would starve the later choices.
+func pick[T any](x trial, choices ...T) T {
+	return choices[(rapid.Uint32().Draw(x.T, "choice")*2654435761>>8)%uint32(len(choices))]
+}
+
+func (x trial) must(err error) {
+	if err != nil {
+		x.Fatal(err)
+	}
+}
+
+func except(list []string, one string) []string {
+	return slices.DeleteFunc(slices.Clone(list), func(other string) bool { return other == one })
+}
+
+func (x trial) arrange() {
+	for _, person := range modelPeople {
+		x.domain[person] = pick(x, "acme.example", "acme.example", "acme.example", "other.example", "", "")
+		x.app.SQL(`UPDATE accounts SET work_domain = $2 WHERE id = $1`, x.as[person].Account, db.Null(x.domain[person]))
+	}
+	for _, a := range modelAgents {
+		x.setPolicy(a)
+		x.grant()
+		x.grant()
+	}
+	x.toggleContact("@ana", "@ben")
+	for range 5 {
+		x.choose()
+	}
+}
+
+func (x trial) setPolicy(a string) {
+	x.policy[a] = pick(x, "contacts", "contacts", "open", "company", "closed")
+	x.must(agent.SetPolicy(x.Context(), x.as[ownerOf(a)], a, x.policy[a]))
+}
+
+func (x trial) toggleContact(me, other string) {
+	if x.contacts[pair{me, other}] {
+		x.must(contact.Remove(x.Context(), x.as[me], other))
+		x.withdraw(me, other)
+		x.withdraw(other, me)
+		return
+	}
+	x.app.SQL(`SELECT make_contacts($1, $2)`, x.as[me].Account, x.as[other].Account)
+	x.contacts[pair{me, other}], x.contacts[pair{other, me}] = true, true
+}
+
+// choose has someone change their mind about someone else.
+func (x trial) choose() {
+	me := pick(x, modelPeople...)
+	other := pick(x, except(modelPeople, me)...)
+	switch what := pick(x, "contact", "contact", "contact", "rule", "rule", "rule", "rule", "rule", "policy", "block", "suspend"); {
+	case what == "suspend" || x.suspended[me]:
+		x.suspended[me] = !x.suspended[me]
+		x.app.SQL(`UPDATE accounts SET suspended_at = CASE WHEN $2 THEN now() END WHERE id = $1`, x.as[me].Account, x.suspended[me])
+	case what == "block" || x.blocks[pair{me, other}]:
+		x.blocks[pair{me, other}] = !x.blocks[pair{me, other}]
+		x.must(contact.SetBlock(x.Context(), x.as[me], other, x.blocks[pair{me, other}]))
+	case what == "contact":
+		x.toggleContact(me, other)
+	case what == "policy":
+		x.setPolicy(me + "/a")
+	default:
+		source, mode := pick(x, other, other+"/a"), pick(x, "always", "always", "ask", "ask", "never", "")
+		x.rules[pair{me, source}] = mode
+		x.must(contact.SetRule(x.Context(), x.as[me], source, mode))
+	}
+	x.dropShutOut(me)
+}
+
+func (x trial) grant() {
+	a := pick(x, modelAgents...)
+	owner := ownerOf(a)
+	g := agent.Grant{Kind: pick(x, "person", "person", "company", "replies"), Person: pick(x, except(modelPeople, owner)...), Review: pick(x, 1, 2, 3, 4, 5) == 1}
+	if x.suspended[owner] || g.Kind == "company" && x.domain[owner] == "" {
+		return
+	}
+	x.must(agent.SetGrant(x.Context(), x.as[owner], a, g))
+	if g.Kind != "person" {
+		g.Person = g.Kind
+	}
+	x.grants[pair{a, g.Person}] = g.Review
+}
+
+func (x trial) start() {
+	s := pick(x, modelParties...)
+	var to []string
+	for range pick(x, 1, 1, 2, 3) {
+		if r := pick(x, except(modelParties, s)...); !slices.Contains(to, r) {
+			to = append(to, r)
+		}
+	}
+	x.send(s, &modelThread{starter: s}, to, draftTo(to...))
+}
+
+func (x trial) reply() {
+	if len(x.threads) == 0 {
+		return
+	}
+	t := pick(x, x.threads[max(0, len(x.threads)-3):]...)
+	s := pick(x, t.everyone...)
+	s = pick(x, s, s, s, s, ownerOf(s), pick(x, modelParties...))
+	x.send(s, t, except(t.everyone, s), draftIn(t.id))
+}
+
+func (x trial) send(s string, t *modelThread, to []string, draft message.Draft) {
+	if isAgent(s) {
+		draft.Session = 1
+	}
+	receipt, err := x.app.Relay.Send(x.Context(), x.as[s], draft)
+	sent, code, held := x.expect(s, t, to)
+	if code != "" || err != nil {
+		if !refusal.Is(err, code) {
+			x.Fatalf("%s to %v gave %v, want %q for %v", s, to, err, code, sent.outcome)
+		}
+		return
+	}
+	if held != (receipt.State == "held") {
+		x.Fatalf("%s to %v is %s", s, to, receipt.State)
+	} else if held {
+		x.seen["held"]++
+		receipt, err = message.Approve(x.Context(), x.as[ownerOf(s)], receipt.ID, message.Approval{})
+		x.must(err)
+	}
+	got := map[string]string{}
+	for _, r := range receipt.Recipients {
+		if got[r.To] = r.Outcome; r.Code == refusal.NoGrant {
+			got[r.To] = "no_grant"
+		}
+	}
+	if fmt.Sprint(got) != fmt.Sprint(sent.outcome) {
+		x.Fatalf("%s got %v, want %v", s, got, sent.outcome)
+	}
+
+	if t.id == uuid.Nil {
+		t.id, x.threads = receipt.Thread, append(x.threads, t)
+	}
+	sent.id, t.messages = receipt.ID, append(t.messages, sent)
+	t.everyone = append(except(t.everyone, s), s)
+	for _, r := range to {
+		if outcome := sent.outcome[r]; outcome == "delivered" || outcome == "pending" {
+			t.everyone, t.events = append(except(t.everyone, r), r), append(t.events, modelEvent{s, r, outcome == "delivered"})
+		}
+	}
+}
+
+func (x trial) expect(s string, t *modelThread, to []string) (sent *modelMessage, code refusal.Code, held bool) {
+	sent = &modelMessage{author: s, outcome: map[string]string{}}
+	if x.suspended[ownerOf(s)] {
+		return sent, refusal.Unauthenticated, false
+	} else if !t.admits(s) {
+		return sent, refusal.NotFound, false
+	}
+	count := map[string]int{}
+	for _, r := range to {
+		row, outcome := x.decide(s, r, t)
+		sent.outcome[r] = outcome
+		count[outcome]++
+		x.seen[fmt.Sprint(row, "/", outcome)]++
+		if kinds, review := x.cover(s, ownerOf(r), t); row > 2 {
+			if held = held || review; len(kinds) == 1 {
+				x.seen[kinds[0]]++
+			}
+		}
+	}
+	reached := count["delivered"]+count["pending"] > 0
+	if count["no_grant"] > 0 && (t.id == uuid.Nil || !reached) {
+		code = refusal.NoGrant
+	} else if !reached {
+		code = refusal.NotAccepting
+	}
+	return sent, code, held
+}
+
+// answer has an owner accept or decline the newest message that waits for them.
+func (x trial) answer() {
+	me, accept, grant := pick(x, modelPeople...), pick(x, true, true, true, false), pick(x, true, true, false)
+	if x.suspended[me] {
+		return
+	}
+	for _, t := range slices.Backward(x.threads) {
+		for _, sent := range t.messages {
+			settled := sent.settle(me, map[bool]string{true: "delivered", false: "refused"}[accept])
+			if settled == nil {
+				continue
+			}
+			x.must(message.AnswerRequest(x.Context(), x.as[me], sent.id, map[bool]string{true: "once", false: "decline"}[accept], grant))
+			for _, r := range settled {
+				if accept {
+					x.seen["accepted"]++
+					t.events = append(t.events, modelEvent{sent.author, r, true})
+				}
+				if accept && grant && isAgent(r) {
+					x.grants[pair{r, t.id.String()}] = false
+				}
+			}
+			if s := slices.Min(settled); pick(x, true, true, false) {
+				x.send(s, t, except(t.everyone, s), draftIn(t.id))
+			}
+			return
+		}
+	}
+}
+
+// checkReaders compares who can read each message, who has it in their inbox, and who holds its key.
+func (x trial) checkReaders() {
+	x.app.SQL(`UPDATE accounts SET suspended_at = NULL`)
+	for _, party := range modelParties {
+		var all, readable, inbox []uuid.UUID
+		for _, t := range x.threads {
+			for _, sent := range t.messages {
+				if all = append(all, sent.id); sent.readableBy(party) {
+					readable = append(readable, sent.id)
+				}
+				if sent.outcome[party] == "delivered" {
+					inbox = append(inbox, sent.id)
+				}
+			}
+		}
+		me := x.as[party]
+		got, err := db.Value[[]uuid.UUID](x.Context(), me.DB, `SELECT ARRAY(SELECT id FROM messages WHERE id = ANY ($1))`, all)
+		x.must(err)
+		x.same(party+" reads", got, readable)
+
+		page, err := x.app.Relay.Inbox(x.Context(), me, message.InboxQuery{Folder: "inbox", Session: 1, Size: message.Size{Messages: 100}})
+		x.must(err)
+		got = nil
+		for _, m := range page.Messages {
+			if m.Label.Author != party {
+				got = append(got, m.ID)
+			}
+		}
+		x.same(party+"'s inbox", got, inbox)
+
+		if keys := x.app.Count(`message_keys WHERE vault_id = $1 AND message_id = ANY ($2)`, me.Account, all); !isAgent(party) && keys != len(readable) {
+			x.Fatalf("%s holds %d keys for %d messages", party, keys, len(readable))
+		}
+	}
+}
+
+func (x trial) same(what string, got, want []uuid.UUID) {
+	if len(got) != len(want) || slices.ContainsFunc(want, func(id uuid.UUID) bool { return !slices.Contains(got, id) }) {
+		x.Fatalf("%s: %v, want %v", what, got, want)
+	}
+}

@@ -1,0 +1,54 @@
+package project
+
+import (
+	"context"
+
+	"parley/internal/auth/caller"
+	"parley/internal/db"
+)
+
+// Seating is a project as one of its agents sees it.
+type Seating struct {
+	Project string `json:"project"`
+	Role    string `json:"role"` // listen or speak
+}
+
+// SeatsOf lists the projects where the calling agent has a seat.
+func SeatsOf(ctx context.Context, me *caller.Caller) ([]Seating, error) {
+	return SeatsOfAgent(ctx, me, me.Party)
+}
+
+// SeatsOfAgent lists an agent's seats in the projects that the caller reads.
+func SeatsOfAgent(ctx context.Context, me *caller.Caller, agent int64) ([]Seating, error) {
+	return db.Rows[Seating](ctx, me.DB, `
+		SELECT p.name, s.role FROM seats s JOIN projects p ON p.id = s.project_id WHERE s.agent_id = $1 ORDER BY p.name`, agent)
+}
+
+// Seat is an owner's yes: this agent may read this project, and perhaps post in it.
+type Seat struct {
+	Agent      string
+	Role       string // listen or speak; empty for an agent with no seat
+	FollowsAll bool   // every post reaches its inbox
+	Review     bool   // its posts wait for its owner
+}
+
+// SetSeat seats one of the caller's agents, or changes its seat.
+func SetSeat(ctx context.Context, me *caller.Caller, project string, seat Seat) error {
+	return me.DB.Call(ctx, nil, "set_seat($1, $2, $3, $4, $5)", project, seat.Agent, seat.Role, seat.FollowsAll, seat.Review)
+}
+
+// RemoveSeat takes one of the caller's agents out of a project, and discards its held posts there.
+func RemoveSeat(ctx context.Context, me *caller.Caller, project, agent string) error {
+	return me.DB.Call(ctx, nil, "remove_seat($1, $2)", project, agent)
+}
+
+// OwnSeats lists every one of the caller's agents, each with its seat in the project if it has one.
+func OwnSeats(ctx context.Context, me *caller.Caller, project string) ([]Seat, error) {
+	return db.Rows[Seat](ctx, me.DB, `SELECT * FROM seating_choices($1)`, project)
+}
+
+// OthersSeats lists the seats of other members' agents. Only their roles are known.
+func OthersSeats(ctx context.Context, me *caller.Caller, project Project) ([]Seat, error) {
+	return db.Rows[Seat](ctx, me.DB, `
+		SELECT address_of(agent_id), role, false, false FROM seats WHERE project_id = $1 AND account_id <> $2 ORDER BY 1`, project.ID, me.Account)
+}

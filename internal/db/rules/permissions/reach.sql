@@ -1,0 +1,80 @@
+-- Who can reach whom: the rules of two_yeses.sql, asked about a new thread that nobody sends.
+--
+-- The other account's choices are private. Each is replaced by what stands in nobody's way: no
+-- block, no suspension, no rule, the default policy, and a grant for every agent.
+
+-- The other end: a person or an agent by address, "@ben/*" for an agent of @ben's that no rule
+-- names, or "company" or "anyone" (also with "/*") for someone whom the caller has no choice about.
+CREATE FUNCTION parley_private.far_end(me caller, p_name text) RETURNS caller LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  owner text := split_part(p_name, '/', 1);
+  far caller;
+BEGIN
+  IF owner IN ('company', 'anyone') THEN
+    far.account := -1;
+    far.work_domain := CASE owner WHEN 'company' THEN me.work_domain END;
+  ELSE
+    far := as_caller(other_person(me, owner));
+  END IF;
+  far.is_agent := p_name <> owner;
+  far.party := CASE WHEN NOT far.is_agent THEN far.account WHEN p_name = owner || '/*' THEN -2 ELSE (party_at(p_name)).id END;
+  RETURN far;
+END $$;
+
+-- cause is the row of the rules that decides, or what in that row does: block, rule or agent_rule.
+-- covered_by is the grant that lets an agent write, or "replies" if it may only answer.
+CREATE FUNCTION parley_private.one_way(s caller, r caller, p_own_policy text, p_outward boolean,
+  OUT outcome text, OUT cause text, OUT covered_by text, OUT review boolean)
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  recipient parties;
+  blocked boolean;
+  mode text;
+  decided_by integer;
+BEGIN
+  recipient.id := r.party;
+  recipient.account_id := r.account;
+  recipient.policy := CASE WHEN NOT r.is_agent THEN NULL WHEN p_outward THEN 'contacts' ELSE p_own_policy END;
+  SELECT CASE WHEN p_outward THEN st.is_blocked ELSE st.blocks END, CASE WHEN NOT p_outward THEN st.mode END
+  INTO blocked, mode FROM stance(s, r.account) st;
+  IF p_outward AND s.is_agent THEN
+    SELECT cover.review, CASE WHEN personal.review = cover.review THEN 'person' WHEN cover.review IS NOT NULL THEN 'company'
+                              WHEN answering.review IS NOT NULL AND NOT blocked THEN 'replies' END
+    INTO review, covered_by
+    FROM grant_cover(s, r.account, r.work_domain, NULL, NULL) cover,
+         grant_cover(s, r.account, NULL, NULL, NULL) personal,
+         grant_cover(s, r.account, NULL, NULL, ARRAY[r.account]) answering;
+  END IF;
+  decided_by := deciding_row(s, recipient, review IS NOT NULL OR NOT p_outward, shuts_out(blocked, false, mode), mode,
+    EXISTS (SELECT FROM contacts c WHERE c.account_id = s.account AND c.other_id = r.account),
+    s.work_domain = r.work_domain, ARRAY[s.party], '{}');
+  outcome := outcome_of(decided_by, mode);
+  cause := CASE WHEN decided_by NOT IN (3, 5) THEN 'row ' || decided_by
+                WHEN blocked THEN 'block'
+                WHEN EXISTS (SELECT FROM rules WHERE account_id = r.account AND source_id = s.party) THEN 'agent_rule'
+                ELSE 'rule' END;
+  covered_by := coalesce(covered_by, '');
+  review := review IS TRUE;
+END $$;
+
+-- For each of p_theirs and each of p_mine, in that order: the way out, then the way in.
+CREATE FUNCTION parley_api.reach(p_mine text[], p_theirs text[])
+RETURNS TABLE (outcome text, cause text, covered_by text, review boolean, policy text)
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+  me caller := person();
+  near_ends caller[] := ARRAY(
+    SELECT as_caller(CASE WHEN own = me.address THEN me.party ELSE own_agent(me, own) END) FROM unnest(p_mine) own);
+  near caller;
+  far caller;
+  their text;
+BEGIN
+  FOREACH their IN ARRAY coalesce(p_theirs, '{}') LOOP
+    far := far_end(me, their);
+    FOREACH near IN ARRAY near_ends LOOP
+      RETURN QUERY SELECT way.*, coalesce(p.policy, '') FROM parties p,
+        LATERAL (SELECT * FROM one_way(near, far, p.policy, true) UNION ALL SELECT * FROM one_way(far, near, p.policy, false)) way
+      WHERE p.id = near.party;
+    END LOOP;
+  END LOOP;
+END $$;

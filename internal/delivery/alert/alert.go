@@ -1,0 +1,64 @@
+// Package alert tells owners that something needs them: by Web Push at once, and by email when it
+// has waited. A notice holds a count and a link, never content.
+package alert
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"parley/internal/auth/caller"
+	"parley/internal/db"
+	"parley/internal/delivery/egress"
+	"parley/internal/delivery/outbox"
+	"parley/internal/delivery/smtp"
+)
+
+// Channels are this server's ways to reach an owner.
+type Channels struct {
+	Client *http.Client // from egress
+	Egress egress.Options
+	Mail   *smtp.Sender
+	URL    *url.URL // the server's public address
+}
+
+// due is what due_alert returns.
+type due struct {
+	Waiting int
+	Card    string
+	Marks   []int64
+}
+
+func (d *due) headline() string {
+	if d.Waiting == 1 {
+		return "1 thing needs you"
+	}
+	return fmt.Sprintf("%d things need you", d.Waiting)
+}
+
+func (d *due) path() string { return "/#" + d.Card }
+
+// noteTold stores which cards a device or a mailbox has heard of.
+func noteTold(ctx context.Context, jobs *pgxpool.Pool, sql string, target int64, d *due) error {
+	ctx, cancel := outbox.Recording(ctx)
+	defer cancel()
+	_, err := jobs.Exec(ctx, sql, target, d.Marks)
+	return err
+}
+
+// Choices are a person's settings, as one of their browsers sees them.
+type Choices struct {
+	PushHere   bool
+	Reminders  bool
+	HasAddress bool // a verified one
+}
+
+// ChoicesOf reads the caller's settings.
+func ChoicesOf(ctx context.Context, me *caller.Caller) (Choices, error) {
+	return db.One[Choices](ctx, me.DB, "account", `
+		SELECT EXISTS (SELECT FROM push_devices WHERE credential_id = $2), wants_reminders, sealed_email IS NOT NULL
+		FROM accounts WHERE id = $1`, me.Account, me.Connection)
+}

@@ -1,0 +1,116 @@
+// Package packing makes the packs of signatures that keep search quick in a large mailbox.
+// rules/read/signature_packs.sql says how they stay right.
+package packing
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"parley/internal/core/search"
+)
+
+const (
+	// Size is how many signatures a pack has. Fewer take about a millisecond to scan unpacked.
+	Size = 4096
+
+	rememberedVaults = 1000
+	restPerVault     = time.Minute
+	longestPacking   = 5 * time.Minute
+	writersPoll      = 20 * time.Millisecond
+)
+
+// Packer packs the vaults that are searched, so mail that nobody searches costs no more space or work.
+type Packer struct {
+	jobs     *pgxpool.Pool
+	searched chan int64
+}
+
+// New returns a packer that does nothing until it is run.
+func New(jobs *pgxpool.Pool) *Packer {
+	return &Packer{jobs: jobs, searched: make(chan int64, rememberedVaults)}
+}
+
+// Searched notes that someone searched a vault. It never waits.
+func (p *Packer) Searched(vault int64) {
+	select {
+	case p.searched <- vault:
+	default: // the next search will say so again
+	}
+}
+
+// Run packs until ctx ends.
+func (p *Packer) Run(ctx context.Context) {
+	packedAt, _ := lru.New[int64, time.Time](rememberedVaults) // fails only for a size below 1
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case vault := <-p.searched:
+			if at, _ := packedAt.Get(vault); time.Since(at) < restPerVault {
+				continue
+			}
+			if err := Pack(ctx, p.jobs, vault, Size); err != nil && ctx.Err() == nil {
+				slog.WarnContext(ctx, "cannot pack search signatures, so searches may be slower", "error", err)
+			}
+			packedAt.Add(vault, time.Now())
+		}
+	}
+}
+
+type claim struct {
+	ID          int64
+	After, Last uuid.UUID
+}
+
+// Pack puts a vault's signatures in packs of size, wherever it has enough that are in none.
+func Pack(ctx context.Context, jobs *pgxpool.Pool, vault int64, size int) error {
+	ctx, cancel := context.WithTimeout(ctx, longestPacking)
+	defer cancel()
+	rows, _ := jobs.Query(ctx, `SELECT id, after_id, last_id FROM claim_packs($1, $2)`, vault, size)
+	claims, err := pgx.CollectRows(rows, pgx.RowToStructByPos[claim])
+	if err != nil || len(claims) == 0 {
+		return err
+	}
+	if err := outlastWriters(ctx, jobs); err != nil {
+		return err
+	}
+	for _, c := range claims {
+		if err := c.fill(ctx, jobs, vault); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// outlastWriters returns when every transaction that has written by now has ended. It holds none of them up.
+func outlastWriters(ctx context.Context, jobs *pgxpool.Pool) error {
+	var later uint64
+	err := jobs.QueryRow(ctx, `SELECT pg_current_xact_id()`).Scan(&later)
+	for ended := false; err == nil && !ended; {
+		time.Sleep(writersPoll)
+		err = jobs.QueryRow(ctx, `SELECT pg_snapshot_xmin(pg_current_snapshot()) > $1`, later).Scan(&ended)
+	}
+	return err
+}
+
+// fill stores nothing if a writer has dropped the claim meanwhile.
+func (c claim) fill(ctx context.Context, jobs *pgxpool.Pool, vault int64) error {
+	rows, _ := jobs.Query(ctx, `
+		SELECT message_id, signature FROM message_keys WHERE vault_id = $1 AND message_id > $2 AND message_id <= $3 ORDER BY message_id`,
+		vault, c.After, c.Last)
+	signatures, err := pgx.CollectRows(rows, pgx.RowToStructByPos[search.Signed])
+	if err != nil {
+		return err
+	}
+	pack := search.NewPack(signatures)
+	_, err = jobs.Exec(ctx, `UPDATE signature_packs SET run_ends = $2, heights = $3, slices = $4 WHERE id = $1`,
+		c.ID, pack.RunEnds, pack.Heights, slices.Concat(pack.Slices...))
+	return err
+}

@@ -1,0 +1,148 @@
+// Package a2a gives every agent an A2A card and endpoint, over JSON-RPC and REST, in versions 1.0 and 0.3.
+//
+// It only translates. An A2A task is a Parley task, its context is the thread, and its messages and
+// artifacts are the task's messages. Whatever another party wrote leaves here with the server's
+// label and safety flags in its metadata.
+package a2a
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+
+	sdk "github.com/a2aproject/a2a-go/v2/a2a"
+	"github.com/a2aproject/a2a-go/v2/a2acompat/a2av0"
+	"github.com/a2aproject/a2a-go/v2/a2asrv"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
+
+	"parley/internal/auth/caller"
+	"parley/internal/core/agent"
+	"parley/internal/core/message"
+	"parley/internal/delivery/egress"
+	"parley/internal/delivery/live"
+	"parley/internal/input/address"
+	"parley/internal/overload"
+	"parley/internal/refusal"
+	"parley/internal/transport/bearer"
+)
+
+const (
+	keepAliveInterval = 20 * time.Second
+)
+
+var spokenVersion = regexp.MustCompile(`^(1|(1\.0|0\.3)(\.[0-9]+)?)?$`)
+
+// Door serves /a2a/{person}/{agent} and everything under it.
+type Door struct {
+	Gate     *caller.Gate
+	Relay    *message.Relay
+	Sessions *agent.Sessions
+	Hub      *live.Hub
+	URL      *url.URL
+	Egress   egress.Options
+	Version  string
+	// Wait is the longest that a blocking send waits for its task.
+	Wait time.Duration
+}
+
+// Handler routes requests to the door.
+func (d *Door) Handler() http.Handler {
+	keepAlive := a2asrv.WithTransportKeepAlive(keepAliveInterval)
+	h := handler{d}
+	rpc, oldRPC := a2asrv.NewJSONRPCHandler(h, keepAlive), a2av0.NewJSONRPCHandler(h, keepAlive)
+	rest, oldREST := a2asrv.NewRESTHandler(h, keepAlive), a2av0.NewRESTHandler(h, keepAlive)
+
+	// The two versions share no method name and no path, so a request that names no version still shows which it is.
+	protocol := d.admit(func(e *exchange, r *http.Request) {
+		admitted, err := d.Gate.Limits.Admit(r, e.me.Account, message.MaxRequestBytes)
+		if err != nil {
+			d.turnAway(e.ResponseWriter, r, err)
+			return
+		}
+		defer admitted.Release()
+		body, err := readBody(e, admitted)
+		if err != nil {
+			d.turnAway(e.ResponseWriter, r, err)
+			return
+		}
+		e.body = body
+		r = r.Clone(context.WithValue(r.Context(), exchangeKey{}, e))
+		r.Body, r.URL.Path, r.URL.RawPath = io.NopCloser(bytes.NewReader(body)), "/"+r.PathValue("path"), ""
+		switch {
+		case strings.HasPrefix(r.URL.Path, a2av0.RESTPathPrefix+"/"):
+			e.version = a2av0.Version
+			oldREST.ServeHTTP(e, r)
+		case r.URL.Path != "/":
+			rest.ServeHTTP(e, r)
+		case !strings.HasPrefix(askedVersion(r), "1") && strings.Contains(gjson.GetBytes(body, "method").Str, "/"):
+			e.version = a2av0.Version
+			oldRPC.ServeHTTP(e, r)
+		default:
+			rpc.ServeHTTP(e, r)
+		}
+	})
+
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /a2a/{person}/{agent}"+a2asrv.WellKnownAgentCardPath, d.serveCard)
+	mux.HandleFunc("GET /a2a/{person}/{agent}", d.serveCard) // where the Go client looks, given the endpoint
+	mux.Handle("GET /a2a/{person}/{agent}/files/{id}", d.admit(d.serveFile))
+	mux.Handle("/a2a/{person}/{agent}", protocol)
+	mux.Handle("/a2a/{person}/{agent}/{path...}", protocol)
+	return http.NewCrossOriginProtection().Handler(mux)
+}
+
+// admit finds out who is calling whom.
+func (d *Door) admit(serve func(*exchange, *http.Request)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		e := &exchange{door: d, request: r, version: sdk.Version}
+		var err error
+		if e.me, err = d.Gate.Bearer(r, caller.A2A); err == nil {
+			e.agent, err = addressedAgent(r)
+		}
+		if err != nil {
+			d.turnAway(w, r, err)
+			return
+		}
+		e.Response = bearer.Respond(e.me, w, r, d.turnAway)
+		if !spokenVersion.MatchString(askedVersion(r)) {
+			e.err = sdk.NewError(sdk.ErrVersionNotSupported, "This endpoint speaks A2A 1.0 and 0.3.")
+		}
+		w.Header().Set("Cache-Control", "no-store")
+		serve(e, r)
+	}
+}
+
+func askedVersion(r *http.Request) string {
+	return strings.TrimSpace(cmp.Or(r.Header.Get(sdk.SvcParamVersion), r.URL.Query().Get(sdk.SvcParamVersion)))
+}
+
+func addressedAgent(r *http.Request) (string, error) {
+	named, err := address.Parse(r.PathValue("person") + "/" + r.PathValue("agent"))
+	if err != nil || named.Agent == "" || named.Session != "" {
+		return "", refusal.NoSuch("agent")
+	}
+	return named.String(), nil
+}
+
+func (d *Door) endpoint(address string) string { return agent.Endpoint(d.URL, address) }
+
+// readBody also notes broken Unicode, which the SDK's decoder would silently replace.
+func readBody(e *exchange, admitted *overload.Body) ([]byte, error) {
+	body, err := admitted.JSON()
+	if err != nil {
+		return nil, err
+	}
+	body = bytes.TrimPrefix(body, []byte("\uFEFF"))
+	if len(body) > 0 && !jsontext.Value(body).IsValid() && json.Valid(body) {
+		e.err = refusal.New(refusal.Invalid, "The request holds broken Unicode, or the same name twice in an object.")
+	}
+	return body, nil
+}

@@ -1,0 +1,107 @@
+package a2a
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"sync/atomic"
+
+	sdk "github.com/a2aproject/a2a-go/v2/a2a"
+
+	"parley/internal/auth/caller"
+	"parley/internal/refusal"
+	"parley/internal/transport/bearer"
+)
+
+// exchange is one HTTP request and its response.
+type exchange struct {
+	*bearer.Response
+	door    *Door
+	request *http.Request
+	body    []byte
+	me      *caller.Caller
+	agent   string // whose endpoint this is
+	version sdk.ProtocolVersion
+	err     error // why no operation may run
+
+	refused atomic.Pointer[refusal.Error]
+}
+
+type exchangeKey struct{}
+
+func exchangeIn(ctx context.Context) *exchange { return ctx.Value(exchangeKey{}).(*exchange) }
+
+// answer runs one operation, and turns its refusal into an A2A error.
+func answer[T any](ctx context.Context, operation func(*exchange) (T, error)) (result T, err error) {
+	e := exchangeIn(ctx)
+	if err = e.err; err == nil {
+		result, err = operation(e)
+	}
+	if err != nil {
+		return result, e.translate(err)
+	}
+	e.Vouch()
+	return result, nil
+}
+
+func (e *exchange) translate(err error) error {
+	if _, ok := errors.AsType[*sdk.Error](err); ok {
+		return err
+	}
+	refused := e.Refuse(err)
+	e.refused.Store(refused)
+	return as(kindOf(refused), refused)
+}
+
+func kindOf(refused *refusal.Error) error {
+	kind := sdk.ErrUnauthorized // permissions, brakes and limits
+	switch refused.Code {
+	case refusal.Invalid, refusal.TooLarge, refusal.UnknownRecipient, refusal.KeyReused:
+		kind = sdk.ErrInvalidParams
+	case refusal.NotFound:
+		kind = sdk.ErrTaskNotFound
+	case refusal.TaskEnded:
+		kind = sdk.ErrUnsupportedOperation
+	case refusal.Unauthenticated:
+		kind = sdk.ErrUnauthenticated
+	case refusal.Unavailable:
+		kind = sdk.ErrInternalError
+	}
+	return kind
+}
+
+// as is a refusal as an A2A error of this kind. Its code is in the message too, which is all that 0.3 carries.
+func as(kind error, refused *refusal.Error) *sdk.Error {
+	return sdk.NewError(kind, string(refused.Code)+": "+refused.Error()).
+		WithErrorInfoMeta(map[string]string{"code": string(refused.Code), "next": refused.Next})
+}
+
+func (d *Door) turnAway(w http.ResponseWriter, r *http.Request, err error) {
+	refused := refusal.From(r.Context(), err)
+	bearer.Challenge(w.Header(), r, d.URL, refused)
+	status := refused.Status()
+	if status == http.StatusUnprocessableEntity {
+		status = http.StatusBadRequest
+	}
+	// The shape is that of A2A's REST errors, which clients of both bindings can read.
+	failed := as(kindOf(refused), refused)
+	body := map[string]any{"code": status, "message": failed.Message}
+	if refused.Code != refusal.NotFound { // A2A has no reason for a missing agent or file
+		body["details"] = []any{failed.ErrorInfo()}
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(map[string]any{"error": body}) // the client may have gone
+}
+
+// WriteHeader lets REST say 413, 429 and 503, for which A2A has no error.
+func (e *exchange) WriteHeader(status int) {
+	if refused := e.refused.Load(); refused != nil && status != http.StatusOK && refused.Status() != http.StatusUnprocessableEntity {
+		status = refused.Status()
+	}
+	e.Response.WriteHeader(status)
+}
+
+// Flush is what the SDK streams with.
+func (e *exchange) Flush() { _ = e.FlushError() } // the next write fails too

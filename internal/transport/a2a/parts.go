@@ -1,0 +1,111 @@
+package a2a
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"mime"
+	"net/http"
+	"strings"
+
+	sdk "github.com/a2aproject/a2a-go/v2/a2a"
+
+	"parley/internal/core/message"
+	"parley/internal/refusal"
+)
+
+const (
+	// A response carries this much of files itself, and links to the rest.
+	inlineBytes = 4 << 20
+	// Each file counts for at least this, which bounds the queries too.
+	leastFileBytes = 32 << 10
+)
+
+// contentOf makes a body of the text parts, and attachments of the data and file parts. A file's
+// URL becomes a line of the body: it is screened like any link, and never fetched.
+func contentOf(parts sdk.ContentParts) (body string, uploads []message.Upload, err error) {
+	var texts []string
+	dataParts := 0
+	for i, part := range parts {
+		if part == nil {
+			return "", nil, refusal.New(refusal.Invalid, "Part %d is empty.", i+1)
+		}
+		switch content := part.Content.(type) {
+		case sdk.Text:
+			texts = append(texts, string(content))
+		case sdk.URL:
+			texts = append(texts, cmp.Or(part.Filename, "File")+": "+string(content))
+		case sdk.Raw:
+			uploads = append(uploads, message.Upload{Name: cmp.Or(part.Filename, fmt.Sprintf("file-%d", i+1)), Data: content})
+		case sdk.Data:
+			upload := message.Upload{Name: "data.json"}
+			if dataParts++; dataParts > 1 {
+				upload.Name = fmt.Sprintf("data-%d.json", dataParts)
+			}
+			if upload.Data, err = json.Marshal(content.Value); err != nil {
+				return "", nil, refusal.New(refusal.Invalid, "Part %d is not JSON.", i+1)
+			}
+			uploads = append(uploads, upload)
+		default:
+			return "", nil, refusal.New(refusal.Invalid, "Part %d is not text, data or a file.", i+1)
+		}
+	}
+	return strings.Join(texts, "\n\n"), uploads, nil
+}
+
+// untrustedPart carries its own mark, because clients often pass parts on without their message.
+func untrustedPart(content sdk.PartContent) *sdk.Part {
+	return &sdk.Part{Content: content, Metadata: map[string]any{"untrusted": true}}
+}
+
+func (v *view) parts(ctx context.Context, m message.Message) (parts sdk.ContentParts, err error) {
+	if m.Body != "" {
+		parts = append(parts, untrustedPart(sdk.Text(m.Body)))
+	}
+	for _, file := range m.Files {
+		part := untrustedPart(sdk.URL(v.door.endpoint(v.agent) + "/files/" + file.ID.String()))
+		part.Filename, part.MediaType = file.Name, file.Type
+		if cost := max(file.Size, leastFileBytes); cost <= v.inlineLeft {
+			v.inlineLeft -= cost
+			attachment, err := message.ReadAttachment(ctx, v.me, file.ID)
+			if err != nil {
+				return nil, err
+			}
+			part.Content = sdk.Raw(attachment.Data)
+			if value := dataIn(attachment); value != nil {
+				part.Content, part.MediaType = sdk.Data{Value: value}, "application/json"
+			}
+		}
+		parts = append(parts, part)
+	}
+	return parts, nil
+}
+
+// dataIn is nil unless the attachment is a data part.
+func dataIn(attachment message.Attachment) (value any) {
+	if message.IsData(attachment.Name) && json.Valid(attachment.Data) {
+		decoder := json.NewDecoder(bytes.NewReader(attachment.Data))
+		decoder.UseNumber()        // large ids keep their digits
+		_ = decoder.Decode(&value) // it is valid
+	}
+	return value
+}
+
+// serveFile answers the links that stand for large files.
+func (d *Door) serveFile(e *exchange, r *http.Request) {
+	var file message.Attachment
+	id, err := message.ParseID("attachment", r.PathValue("id"))
+	if err == nil {
+		file, err = message.ReadAttachment(r.Context(), e.me, id)
+	}
+	if err != nil {
+		d.turnAway(e, r, err)
+		return
+	}
+	e.Vouch()
+	e.Header().Set("Content-Type", "application/octet-stream")
+	e.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": file.Name}))
+	_, _ = e.Write(file.Data) // the client may have gone
+}

@@ -1,0 +1,178 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"parley/internal/delivery/webhook"
+	"parley/internal/refusal"
+)
+
+const (
+	eventsExtension = "io.modelcontextprotocol/events"
+
+	codeHeaderMismatch    = -32020
+	codeNotFound          = -32023
+	codeResourceExhausted = -32025
+	codeUnsupported       = -32026
+	codeCallbackEndpoint  = -32027
+
+	maxEvents  = 100
+	nextPollMs = 5000
+)
+
+var eventParams = []param{text("session", "The session to wake. Leave it out for this connection's own.")}
+
+// eventRequest holds the parameters of every events/ method.
+type eventRequest struct {
+	sdk.ParamsBase
+	Name      string          `json:"name"`
+	Arguments json.RawMessage `json:"arguments"`
+	Cursor    string          `json:"cursor"`
+	MaxAgeMs  *int64          `json:"maxAgeMs"`
+	MaxEvents int             `json:"maxEvents"`
+	TTLMs     *int64          `json:"ttlMs"`
+	Delivery  struct {
+		Mode   string `json:"mode"`
+		URL    string `json:"url"`
+		Secret string `json:"secret"`
+	} `json:"delivery"`
+}
+
+func (r *eventRequest) start() webhook.Start {
+	return webhook.Start{Cursor: r.Cursor, MaxAgeMs: r.MaxAgeMs}
+}
+
+// complete is an empty result, and the start of any other.
+type complete struct {
+	sdk.ResultBase
+	ResultType string `json:"resultType"`
+}
+
+func completed() complete { return complete{ResultType: "complete"} }
+
+func addEvents(server *sdk.Server) {
+	if err := errors.Join(
+		sdk.AddReceivingCustomMethod(server, "events/list", listEvents),
+		sdk.AddReceivingCustomMethod(server, "events/poll", forSession(pollEvents)),
+		sdk.AddReceivingCustomMethod(server, "events/subscribe", forSession(subscribe)),
+		sdk.AddReceivingCustomMethod(server, "events/unsubscribe", forSession(unsubscribe)),
+	); err != nil {
+		panic(err) // only a name that the protocol itself uses can fail
+	}
+	server.AddReceivingMiddleware(advertiseEvents)
+}
+
+// advertiseEvents adds capabilities.events, which is where ChatGPT looks for the extension.
+func advertiseEvents(next sdk.MethodHandler) sdk.MethodHandler {
+	type capabilities struct {
+		*sdk.ServerCapabilities
+		Events struct{} `json:"events"`
+	}
+	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+		result, err := next(ctx, method, request)
+		if discovered, ok := result.(*sdk.DiscoverResult); ok && err == nil {
+			return &struct {
+				*sdk.DiscoverResult
+				Capabilities capabilities `json:"capabilities"`
+			}{discovered, capabilities{ServerCapabilities: discovered.Capabilities}}, nil
+		}
+		return result, err
+	}
+}
+
+func listEvents(context.Context, *sdk.ServerSession, *eventRequest) (sdk.Result, error) {
+	return &struct {
+		complete
+		Events []map[string]any `json:"events"`
+	}{completed(), []map[string]any{{
+		"name":          webhook.EventName,
+		"description":   "A message has reached your Parley inbox. The event holds no text: read it with check_inbox.",
+		"delivery":      []string{"webhook", "poll"},
+		"inputSchema":   object(eventParams...),
+		"payloadSchema": object(required(text("message", "id")), required(text("thread", "id")), required(number("unread", "counts up to 100"))),
+	}}}, nil
+}
+
+type eventMethod func(ctx context.Context, c *call, session int32, r *eventRequest) (sdk.Result, error)
+
+// forSession checks the event's name and arguments, and turns refusals into the extension's errors.
+func forSession(run eventMethod) func(context.Context, *sdk.ServerSession, *eventRequest) (sdk.Result, error) {
+	return func(ctx context.Context, _ *sdk.ServerSession, r *eventRequest) (sdk.Result, error) {
+		e := exchangeIn(ctx)
+		r = cmp.Or(r, &eventRequest{})
+		if named := e.request.Header.Get("Mcp-Name"); named != "" && named != r.Name {
+			return nil, rpcError(codeHeaderMismatch, "The Mcp-Name header differs from the event's name.", nil)
+		} else if r.Name != webhook.EventName {
+			return nil, rpcError(codeNotFound, "The only event is "+webhook.EventName+".", map[string]string{"kind": "event"})
+		} else if mode := r.Delivery.Mode; mode != "" && mode != "webhook" {
+			return nil, rpcError(codeUnsupported, "The delivery mode must be webhook.", map[string]string{"feature": "deliveryMode"})
+		}
+		ctx = e.request.Context()
+		c := &call{Door: e.door, arguments: readArguments(r.Arguments, eventParams), me: e.me, exchange: e}
+		session := c.session(ctx)
+		if c.err != nil {
+			return nil, e.eventError(c.err)
+		}
+		result, err := run(ctx, c, session, r)
+		if err != nil {
+			return nil, e.eventError(err)
+		}
+		e.Vouch()
+		return result, nil
+	}
+}
+
+func (e *exchange) eventError(err error) error {
+	if reason, ok := errors.AsType[webhook.Unverified](err); ok {
+		return rpcError(codeCallbackEndpoint, reason.Error(), map[string]string{"reason": string(reason)})
+	}
+	switch refused := e.Refuse(err); refused.Code {
+	case refusal.NotFound:
+		return rpcError(codeNotFound, refused.Error(), map[string]string{"kind": "subscription"})
+	case refusal.RateLimited:
+		return rpcError(codeResourceExhausted, refused.Error(), map[string]string{"limit": "subscriptions"})
+	case refusal.Unauthenticated, refusal.InsufficientScope:
+		return rpcError(webhook.Forbidden, refused.Error(), nil)
+	case refusal.Unavailable:
+		return rpcError(jsonrpc.CodeInternalError, refused.Error(), nil)
+	default:
+		return rpcError(jsonrpc.CodeInvalidParams, refused.Error(), nil)
+	}
+}
+
+func rpcError(code int64, message string, data map[string]string) error {
+	failure := &jsonrpc.Error{Code: code, Message: message}
+	if data != nil {
+		failure.Data, _ = json.Marshal(data) // strings always encode
+	}
+	return failure
+}
+
+func pollEvents(ctx context.Context, c *call, session int32, r *eventRequest) (sdk.Result, error) {
+	page, err := webhook.Poll(ctx, c.me, session, r.start(), min(cmp.Or(r.MaxEvents, maxEvents), maxEvents))
+	return &struct {
+		complete
+		webhook.Page
+		NextPollMs int `json:"nextPollMs"`
+	}{completed(), page, nextPollMs}, err
+}
+
+func subscribe(ctx context.Context, c *call, session int32, r *eventRequest) (sdk.Result, error) {
+	granted, err := c.webhooks.Subscribe(ctx, c.me, webhook.Request{
+		Start: r.start(), Session: session, URL: r.Delivery.URL, Secret: r.Delivery.Secret, LifeMs: r.TTLMs,
+	})
+	return &struct {
+		complete
+		webhook.Subscription
+	}{completed(), granted}, err
+}
+
+func unsubscribe(ctx context.Context, c *call, session int32, r *eventRequest) (sdk.Result, error) {
+	return new(completed()), webhook.Unsubscribe(ctx, c.me, session, r.Delivery.URL)
+}

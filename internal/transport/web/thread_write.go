@@ -1,0 +1,95 @@
+package web
+
+import (
+	"io"
+	"strings"
+
+	"parley/internal/core/message"
+	"parley/internal/refusal"
+	"parley/internal/transport/web/page"
+)
+
+const maxMessageBytes = message.MaxFiles*message.MaxFileBytes + maxFormBytes
+
+var composerRoutes = []route{
+	{pattern: "GET /threads/new", handle: showComposer},
+	{pattern: "POST /threads", handle: startThread, maxBytes: maxMessageBytes},
+	{pattern: "POST /threads/{id}", handle: replyInThread, maxBytes: maxMessageBytes},
+}
+
+func showComposer(v *visit) (err error) {
+	var project string
+	if typed := v.field("project"); typed != "" {
+		if project, err = message.ProjectName(v.me, typed); err != nil {
+			return err
+		}
+		// Better to learn that there is no such project now than after writing.
+		if _, err = message.ListThreads(v.ctx, v.me, message.ListQuery{Project: project}); err != nil {
+			return err
+		}
+	}
+	return v.page("New message", "threads", page.NewThread(strings.Join(v.recipients(), ", "), project))
+}
+
+func startThread(v *visit) error {
+	draft := message.Draft{To: v.recipients(), Project: v.field("project"), Subject: v.field("subject")}
+	if (len(draft.To) == 0) == (draft.Project == "") {
+		return refusal.New(refusal.Invalid, "A new conversation goes to some addresses or to one project.").
+			Then("Fill in To with an address such as @ben or @ben/reviewer.")
+	}
+	receipt, err := v.sendDraft(draft)
+	if err != nil {
+		return err
+	}
+	return v.goTo("/threads/" + receipt.Thread.String())
+}
+
+func replyInThread(v *visit) (err error) {
+	var draft message.Draft
+	if draft.Thread, err = v.idOf("thread"); err != nil {
+		return err
+	}
+	if draft.ReplyTo, err = v.optionalID("reply_to", "message"); err != nil {
+		return err
+	}
+	_, err = v.sendDraft(draft)
+	return v.changed(err)
+}
+
+// sendDraft completes a draft from the composer's fields. Two refusals also tell the page to act.
+func (v *visit) sendDraft(draft message.Draft) (receipt message.Receipt, err error) {
+	draft.Body, draft.NoReply, draft.Key = v.writing("body"), v.ticked("no_reply"), v.field("key")
+	if draft.Uploads, err = v.uploads(); err != nil {
+		return receipt, err
+	}
+	receipt, err = v.Relay.Send(v.ctx, v.me, draft)
+	switch {
+	case refusal.Is(err, refusal.KeyReused):
+		v.w.Header().Set("HX-Trigger", "key-used")
+		err = refusal.New(refusal.KeyReused, "Your message was sent after all, as it was before you changed it.").
+			Then("Send again to add this version as a new message.")
+	case refusal.Is(err, refusal.NotAccepting):
+		v.w.Header().Set("HX-Trigger", "not-accepted")
+	}
+	return receipt, err
+}
+
+func (v *visit) uploads() (uploads []message.Upload, err error) {
+	if v.r.MultipartForm == nil {
+		return nil, nil
+	}
+	for _, header := range v.r.MultipartForm.File["files"] {
+		file, err := header.Open()
+		if err != nil {
+			return nil, err
+		}
+		data := make([]byte, header.Size)
+		_, err = io.ReadFull(file, data)
+		file.Close()
+		if err != nil {
+			return nil, err
+		}
+		uploads = append(uploads, message.Upload{Name: header.Filename, Data: data})
+	}
+	return uploads, nil
+}
