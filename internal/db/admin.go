@@ -13,8 +13,11 @@ import (
 
 // ConnectAdmin connects as the account in the URL, which may change the schema.
 func ConnectAdmin(ctx context.Context, url string) (*pgx.Conn, error) {
-	config, err := configFor(url, "none")
+	config, err := configFor(url, "none", nil)
 	if err != nil {
+		return nil, err
+	}
+	if err := requireOwnSessions(ctx, &config.ConnConfig.Config); err != nil {
 		return nil, err
 	}
 	conn, err := pgx.ConnectConfig(ctx, config.ConnConfig)
@@ -33,7 +36,10 @@ func Schema() int64 {
 
 // Recreate drops all of Parley's data, and makes the empty tables of one schema version, with no rules.
 func Recreate(ctx context.Context, admin *pgx.Conn, url string, schema int64) error {
-	if _, err := admin.Exec(ctx, `DROP SCHEMA IF EXISTS parley_api, parley_private, parley CASCADE; `+rolesSQL); err != nil {
+	if _, err := admin.Exec(ctx, `DROP SCHEMA IF EXISTS parley_api, parley_private, parley CASCADE`); err != nil {
+		return err
+	}
+	if err := createRoles(ctx, admin); err != nil {
 		return err
 	}
 	_, err := migrateTables(ctx, url, schema)

@@ -6,7 +6,6 @@
 package db
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,10 +18,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-const (
-	searchPath        = "parley, parley_api, parley_private, pg_temp"
-	maxJobConnections = 4
-)
+const maxJobConnections = 4
 
 // Limits are the operator's settings that the rules enforce.
 type Limits struct {
@@ -50,11 +46,7 @@ type DB struct {
 
 // Open connects as the serving role, and refuses if that role could get round row-level security.
 func Open(ctx context.Context, url string, limits Limits) (*DB, error) {
-	config, err := configFor(url, "parley_serve")
-	if err != nil {
-		return nil, err
-	}
-	for name, value := range map[string]string{
+	config, err := configFor(url, "parley_serve", map[string]string{
 		"parley.hourly_sends":     strconv.FormatInt(limits.HourlySends, 10),
 		"parley.hourly_strangers": strconv.FormatInt(limits.HourlyStrangers, 10),
 		"parley.thread_budget":    strconv.FormatInt(limits.ThreadBudget, 10),
@@ -67,8 +59,9 @@ func Open(ctx context.Context, url string, limits Limits) (*DB, error) {
 		"enable_hashjoin":   "off",
 		"enable_mergejoin":  "off",
 		"jit":               "off",
-	} {
-		config.ConnConfig.RuntimeParams[name] = value
+	})
+	if err != nil {
+		return nil, err
 	}
 	if !setsPoolSize(url) {
 		config.MaxConns = 0 // pgx chose one for each of the host's cores, whatever a container may use
@@ -91,7 +84,7 @@ func Open(ctx context.Context, url string, limits Limits) (*DB, error) {
 // OpenJobs connects as the role of operator commands and background jobs, which sees every row.
 // Nothing that answers a request may hold this pool.
 func OpenJobs(ctx context.Context, url string) (*pgxpool.Pool, error) {
-	config, err := configFor(url, "parley_jobs")
+	config, err := configFor(url, "parley_jobs", nil)
 	if err != nil {
 		return nil, err
 	}
@@ -102,23 +95,6 @@ func OpenJobs(ctx context.Context, url string) (*pgxpool.Pool, error) {
 func setsPoolSize(url string) bool {
 	config, err := pgconn.ParseConfig(url)
 	return err == nil && config.RuntimeParams["pool_max_conns"] != ""
-}
-
-func configFor(url, role string) (*pgxpool.Config, error) {
-	config, err := pgxpool.ParseConfig(url)
-	if err != nil {
-		return nil, fmt.Errorf("reading the database URL: %w", err)
-	}
-	config.ConnConfig.RuntimeParams["search_path"] = searchPath
-	config.ConnConfig.RuntimeParams["application_name"] = "parley"
-	config.ConnConfig.RuntimeParams["role"] = role
-	// The rules count on seeing what committed while they waited for a lock.
-	config.ConnConfig.RuntimeParams["default_transaction_isolation"] = "read committed"
-	// Of several hosts, only the primary will do. One that does not answer must not hold up the next.
-	config.ConnConfig.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
-	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, answerTimeout)
-	config.PingTimeout = answerTimeout
-	return config, nil
 }
 
 // ErrBypassesPolicies means that the serving role has been given more than it may have.
@@ -141,9 +117,7 @@ func checkConnection(ctx context.Context, conn *pgx.Conn) error {
 	if bypasses {
 		return ErrBypassesPolicies
 	}
-	// A send is acknowledged only once it is on disk, whatever the server's default.
-	_, err = conn.Exec(ctx, `SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`)
-	return err
+	return nil
 }
 
 // RoundTrips counts the transactions that have been run for callers. Each is one round trip.

@@ -2,19 +2,20 @@ package db
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/jackc/pgx/v5"
 )
 
 // Inspection is what can be learnt of a database without changing it.
 type Inspection struct {
-	Version               int  // PostgreSQL's major version
-	Durable               bool // fsync and full_page_writes are on
-	WantsStandby          bool
-	SkipsStandby          bool // synchronous_commit is local
-	FreeConnections       int
-	MayMigrate, Installed bool
+	Version         int  // PostgreSQL's major version
+	Durable         bool // fsync and full_page_writes are on
+	WantsStandby    bool
+	SkipsStandby    bool // synchronous_commit is local
+	FreeConnections int
+	Installed       bool
+	// Obstacle is why this binary could not install itself or start, if the account or the rules are the reason.
+	Obstacle error
 
 	// The rest is known only if Parley is installed.
 	Schema, KnownSchema int64
@@ -24,15 +25,14 @@ type Inspection struct {
 
 // Inspect reads the state of a database in a read-only transaction.
 func Inspect(ctx context.Context, url string) (found Inspection, err error) {
-	config, err := configFor(url, "none")
+	conn, err := ConnectAdmin(ctx, url)
 	if err != nil {
 		return found, err
 	}
-	conn, err := pgx.ConnectConfig(ctx, config.ConnConfig)
-	if err != nil {
-		return found, fmt.Errorf("connecting to the database: %w", err)
-	}
 	defer conn.Close(context.WithoutCancel(ctx))
+	if found.Obstacle = requirePrivileges(ctx, conn); found.Obstacle == nil {
+		found.Obstacle = requireUpgradable(ctx, conn)
+	}
 	err = pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error { return found.read(ctx, tx) })
 	return found, err
 }
@@ -44,9 +44,8 @@ func (i *Inspection) read(ctx context.Context, tx pgx.Tx) error {
 		       current_setting('synchronous_standby_names') <> '',
 		       current_setting('synchronous_commit') = 'local',
 		       current_setting('max_connections')::int - (SELECT count(*) FROM pg_stat_activity WHERE datid IS NOT NULL),
-		       (SELECT rolsuper OR rolcreaterole FROM pg_roles WHERE rolname = current_user) AND has_database_privilege(current_database(), 'CREATE'),
 		       to_regnamespace('parley_api') IS NOT NULL`).
-		Scan(&i.Version, &i.Durable, &i.WantsStandby, &i.SkipsStandby, &i.FreeConnections, &i.MayMigrate, &i.Installed)
+		Scan(&i.Version, &i.Durable, &i.WantsStandby, &i.SkipsStandby, &i.FreeConnections, &i.Installed)
 	if err != nil || !i.Installed {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"embed"
+	"errors"
 	"fmt"
 	"io/fs"
 	"math"
@@ -16,8 +17,8 @@ import (
 	"github.com/pressly/goose/v3"
 )
 
-//go:embed roles.sql
-var rolesSQL string
+// RulesVersion rises with each release that changes rules/, so that an older binary cannot put its own back.
+const RulesVersion = 1
 
 //go:embed migrations/*.sql rules
 var files embed.FS
@@ -39,8 +40,11 @@ func Migrate(ctx context.Context, url string) error {
 	if version < 150000 {
 		return fmt.Errorf("the database runs PostgreSQL %d, and Parley needs 15 or later", version/10000)
 	}
-	if _, err := conn.Exec(ctx, rolesSQL); err != nil {
-		return fmt.Errorf("creating Parley's roles (the database account needs CREATEROLE, and CREATE on the database): %w", err)
+	if err := createRoles(ctx, conn); err != nil {
+		return err
+	}
+	if err := requireUpgradable(ctx, conn); err != nil {
+		return err
 	}
 	migrated, err := migrateTables(ctx, url, math.MaxInt64)
 	if err != nil {
@@ -49,8 +53,31 @@ func Migrate(ctx context.Context, url string) error {
 	return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error { return applyRules(ctx, tx, migrated) })
 }
 
+// requireUpgradable fails for a database that this binary must leave as it is.
+func requireUpgradable(ctx context.Context, admin *pgx.Conn) error {
+	var installed, misplaced bool
+	if err := admin.QueryRow(ctx, `
+		SELECT to_regclass('parley.installation') IS NOT NULL,
+		       to_regclass('parley.migrations') IS NOT NULL AND to_regclass('public.key_checks') IS NOT NULL`).Scan(&installed, &misplaced); err != nil {
+		return err
+	}
+	if !installed && misplaced {
+		return errors.New("an earlier Parley put its tables in the schema public and failed to start, so they hold no mail: use a new, empty database")
+	} else if !installed {
+		return nil
+	}
+	var version int // the oldest schemas have no such column
+	if err := admin.QueryRow(ctx, `SELECT coalesce((to_jsonb(i) -> 'rules_version')::int, 0) FROM installation i`).Scan(&version); err != nil {
+		return err
+	}
+	if version > RulesVersion {
+		return fmt.Errorf("the database has rules of version %d and this Parley's are version %d: run a newer Parley", version, RulesVersion)
+	}
+	return nil
+}
+
 func migrateTables(ctx context.Context, url string, upTo int64) (migrated bool, err error) {
-	config, err := configFor(url, "parley_owner")
+	config, err := configFor(url, "parley_owner", nil)
 	if err != nil {
 		return false, err
 	}
@@ -84,24 +111,28 @@ func ruleFiles() ([]string, error) {
 	return slices.Concat(base, topics, []string{"rules/privileges.sql"}), err
 }
 
+// readRules gives the files of rules in order, and a digest of them all.
+func readRules() (names []string, sources [][]byte, digest [sha256.Size]byte, err error) {
+	names, err = ruleFiles()
+	sources = make([][]byte, len(names))
+	for i := 0; i < len(names) && err == nil; i++ {
+		sources[i], err = files.ReadFile(names[i])
+	}
+	return names, sources, sha256.Sum256(bytes.Join(sources, nil)), err
+}
+
 // applyRules replaces every function and policy, unless the database has this binary's already.
 func applyRules(ctx context.Context, tx pgx.Tx, force bool) error {
-	names, err := ruleFiles()
+	names, sources, digest, err := readRules()
 	if err != nil {
 		return err
 	}
-	sources := make([][]byte, len(names))
-	for i, name := range names {
-		if sources[i], err = files.ReadFile(name); err != nil {
-			return err
-		}
-	}
-	digest := sha256.Sum256(bytes.Join(sources, nil))
-	var installed []byte
-	if err := tx.QueryRow(ctx, `SELECT rules_digest FROM installation`).Scan(&installed); err != nil {
+	var current bool
+	if err := tx.QueryRow(ctx, `SELECT (rules_digest = $1 AND rules_version = $2) IS TRUE FROM installation`, digest[:], RulesVersion).
+		Scan(&current); err != nil {
 		return err
 	}
-	if !force && bytes.Equal(installed, digest[:]) {
+	if current && !force {
 		return nil
 	}
 
@@ -120,6 +151,6 @@ func applyRules(ctx context.Context, tx pgx.Tx, force bool) error {
 			return fmt.Errorf("applying %s: %w", names[i], err)
 		}
 	}
-	_, err = tx.Exec(ctx, `UPDATE installation SET rules_digest = $1`, digest[:])
+	_, err = tx.Exec(ctx, `UPDATE installation SET rules_digest = $1, rules_version = $2`, digest[:], RulesVersion)
 	return err
 }

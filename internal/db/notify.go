@@ -65,7 +65,11 @@ func (d *DB) Listen(ctx context.Context, missed func(), heard func(payload strin
 func (d *DB) connectListener(ctx context.Context) (*pgx.Conn, error) {
 	config := d.pool.Config().ConnConfig
 	config.RuntimeParams["application_name"] = listenerName
+	setUp := config.AfterConnect
 	config.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
+		if err := setUp(ctx, conn); err != nil {
+			return err
+		}
 		ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 		defer cancel()
 		return conn.Exec(ctx, `LISTEN parley`).Close()

@@ -12,9 +12,10 @@ BEGIN
   FOREACH name IN ARRAY ARRAY['parley_owner', 'parley_rules', 'parley_reader', 'parley_serve', 'parley_jobs'] LOOP
     IF to_regrole(name) IS NULL THEN
       EXECUTE format('CREATE ROLE %I %s', name, CASE name WHEN 'parley_serve' THEN 'LOGIN' ELSE 'NOLOGIN' END);
-      EXECUTE format('GRANT %I TO CURRENT_USER', name);
-    ELSIF NOT pg_has_role(name, 'USAGE') THEN -- made for another database on this server
-      EXECUTE format('GRANT %I TO CURRENT_USER', name);
+    END IF;
+    -- The account is named, because some hosts' extensions crash on the keyword for it.
+    IF NOT pg_has_role(name, 'USAGE') THEN
+      EXECUTE format('GRANT %I TO %I', name, current_user);
     END IF;
   END LOOP;
   IF NOT pg_has_role('parley_serve', 'parley_reader', 'MEMBER') THEN

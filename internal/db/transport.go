@@ -12,7 +12,7 @@ import (
 // RequireVerified fails if the URL, with the PG* variables, allows a connection to another machine
 // whose certificate is not checked. It connects to nothing.
 func RequireVerified(url string) error {
-	config, err := configFor(url, "none")
+	config, err := configFor(url, "none", nil)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/x509"
+	"errors"
 	"io"
 	"net/http"
 	"os"
@@ -73,7 +74,10 @@ func (l Location) examineKey(found Findings) *keyring.Ring {
 
 func examineDatabase(ctx context.Context, url string, ring *keyring.Ring, found Findings) {
 	database, err := db.Inspect(ctx, url)
-	if err != nil {
+	if errors.Is(err, db.ErrSharedSessions) {
+		found.Problem("%v.", err)
+		return
+	} else if err != nil {
 		found.Problem("%v. Check --database-url, and that one of its hosts is a running primary.", err)
 		return
 	}
@@ -93,8 +97,8 @@ func examineDatabase(ctx context.Context, url string, ring *keyring.Ring, found 
 	if database.FreeConnections < connectionsPerNode {
 		found.Note("Only %d connections are free, and a node can use about %d. Raise max_connections before adding one.", database.FreeConnections, connectionsPerNode)
 	}
-	if !database.MayMigrate {
-		found.Problem("The database account cannot install or upgrade Parley. Give it CREATEROLE, and CREATE on the database.")
+	if database.Obstacle != nil {
+		found.Problem("This Parley cannot install or upgrade the database: %v.", database.Obstacle)
 	}
 	switch {
 	case !database.Installed:

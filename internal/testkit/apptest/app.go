@@ -53,7 +53,13 @@ type Option func(*server.Settings)
 // Start serves a fresh database that holds a cast file's people, or nobody if that is empty.
 func Start(t testing.TB, castFile string, options ...Option) *App {
 	t.Helper()
-	app := &App{Store: NewStore(t), t: t, cookies: &sync.Map{}}
+	return StartOn(t, NewStore(t), castFile, options...)
+}
+
+// StartOn is Start for an empty store that the test has opened.
+func StartOn(t testing.TB, store *server.Store, castFile string, options ...Option) *App {
+	t.Helper()
+	app := &App{Store: store, t: t, cookies: &sync.Map{}}
 	if castFile != "" {
 		people, err := cast.Parse([]byte(castFile))
 		Must(t, err)
