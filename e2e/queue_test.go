@@ -83,7 +83,7 @@ func TestOwnerWorksThroughTheQueue(t *testing.T) {
 	apptest.Must(t, takeTurn(30))
 
 	// The second click of a double click would land on the card that has just moved up.
-	ana.Eval(`document.querySelector("[data-decide] .primary").dispatchEvent(new MouseEvent("click", { detail: 2, bubbles: true, cancelable: true }))`, nil)
+	ana.Eval(`document.querySelector(".decide .primary").dispatchEvent(new MouseEvent("click", { detail: 2, bubbles: true, cancelable: true }))`, nil)
 	ana.ClickIn("It ships on Monday.", "Edit first")
 	ana.Fill("Your version", "It ships on Tuesday.")
 	ana.ClickIn("say hello", "Never") // a refresh must not disturb the edit

@@ -1,6 +1,7 @@
 // The page's half of a Tab. Each step gives undefined until it can finish,
 // and is tried again whenever the page changes.
 (() => {
+  const { setTimeout, clearTimeout } = window; // the real ones, whatever stopClock does
   const waiting = new Set();
   const signal = () => [...waiting].forEach((attempt) => attempt());
   const signalSoon = () => setTimeout(signal);
@@ -145,5 +146,25 @@
     return findings;
   }
 
-  window.parleyTest = { until, audit };
+  const timers = new Set();
+  let now = 0;
+
+  function stopClock() {
+    now = performance.now();
+    performance.now = () => now;
+    window.setTimeout = (run, delay) => {
+      if (!(delay >= 1000)) return setTimeout(run, delay);
+      const timer = { run, at: now + delay };
+      timers.add(timer);
+      return timer;
+    };
+    window.clearTimeout = (timer) => timers.delete(timer) || clearTimeout(timer);
+  }
+
+  function pass(milliseconds) {
+    now += milliseconds;
+    for (const timer of [...timers]) if (timer.at <= now && timers.delete(timer)) timer.run();
+  }
+
+  window.parleyTest = { until, audit, stopClock, pass };
 })();

@@ -20,6 +20,12 @@ type Grant struct {
 
 // SetGrant adds a grant, or changes its mode.
 func SetGrant(ctx context.Context, me *caller.Caller, agent string, g Grant) error {
+	return SaveGrant(ctx, me, agent, g, nil)
+}
+
+// SaveGrant is SetGrant for an owner who was shown whether the grant exists. If they were wrong, it
+// refuses, so that adding never switches Review off and switching never brings back a removed grant.
+func SaveGrant(ctx context.Context, me *caller.Caller, agent string, g Grant, exists *bool) error {
 	if g.Kind == "person" {
 		person, err := address.Parse(g.Person)
 		if err != nil {
@@ -27,7 +33,7 @@ func SetGrant(ctx context.Context, me *caller.Caller, agent string, g Grant) err
 		}
 		g.Person = person.String()
 	}
-	return me.DB.Call(ctx, nil, "set_grant($1, $2, $3, $4, $5)", agent, g.Kind, g.Person, db.Null(g.Thread), g.Review)
+	return me.DB.Call(ctx, nil, "set_grant($1, $2, $3, $4, $5, $6)", agent, g.Kind, g.Person, db.Null(g.Thread), g.Review, exists)
 }
 
 // RemoveGrant takes back the grant with this target, which is its key among the agent's grants.

@@ -47,7 +47,7 @@ func setGrant(v *visit, a agent.Agent) (err error) {
 			return refusal.NoSuch("thread")
 		}
 	}
-	return v.changed(agent.SetGrant(v.ctx, v.me, a.Address, grant))
+	return v.changed(agent.SaveGrant(v.ctx, v.me, a.Address, grant, new(v.ticked("exists"))))
 }
 
 func removeGrant(v *visit, a agent.Agent) error {

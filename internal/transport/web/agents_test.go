@@ -134,7 +134,8 @@ func TestGrantsOfEachKindGovernSends(t *testing.T) {
 	for target, form := range map[string]string{
 		ben: "kind=person&person= BEN ", "company": "kind=company", "replies": "kind=replies", thread.String(): "kind=thread&thread=" + thread.String(),
 	} {
-		for review, want := range map[string]string{"": "sent", "&review=on": "held"} {
+		for _, step := range [][2]string{{"&review=on", "held"}, {"&exists=on", "sent"}, {"&exists=on&review=on", "held"}} {
+			review, want := step[0], step[1]
 			ana.posts("/agents/coder/grants", form+review)
 			if got := app.Send("@ana/coder", message.Draft{Thread: thread, Body: form + review}).State; got != want {
 				t.Errorf("%s%s: the message is %s", form, review, got)

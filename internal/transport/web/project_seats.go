@@ -28,8 +28,9 @@ func showProjectSeats(v *visit) error {
 }
 
 func setSeat(v *visit) error {
-	return v.changed(project.SetSeat(v.ctx, v.me, v.projectName(),
-		project.Seat{Agent: v.field("agent"), Role: v.field("role"), FollowsAll: v.ticked("follows_all"), Review: v.ticked("review")}))
+	return v.changed(project.SaveSeat(v.ctx, v.me, v.projectName(),
+		project.Seat{Agent: v.field("agent"), Role: v.field("role"), FollowsAll: v.ticked("follows_all"), Review: v.ticked("review")},
+		new(v.ticked("exists"))))
 }
 
 func removeSeat(v *visit) error {

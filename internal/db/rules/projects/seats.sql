@@ -1,6 +1,8 @@
 -- Only an agent's own owner seats it, and only in a project that the owner is in.
 
-CREATE FUNCTION parley_api.set_seat(p_project text, p_agent text, p_role text, p_follows_all boolean, p_review boolean) RETURNS void
+-- p_exists, unless null, is whether the owner was shown a seat.
+CREATE FUNCTION parley_api.set_seat(p_project text, p_agent text, p_role text, p_follows_all boolean, p_review boolean, p_exists boolean DEFAULT NULL)
+RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
   me caller := person();
@@ -12,6 +14,12 @@ BEGIN
   END IF;
   PERFORM hold_roster(project);
   PERFORM joined_project(me, p_project); -- they may have been removed meanwhile
+  PERFORM FROM seats WHERE project_id = project AND agent_id = agent FOR UPDATE;
+  IF FOUND AND NOT p_exists THEN
+    PERFORM refuse('invalid', format('%s already has a seat here, which was left as it is.', p_agent), 'Use Change, beside its name.');
+  ELSIF p_exists AND NOT FOUND THEN
+    PERFORM refuse('not_found', 'This seat has been removed.', 'Give it a seat again if you want it back.');
+  END IF;
   INSERT INTO seats AS s (project_id, agent_id, account_id, role, follows_all, review)
   VALUES (project, agent, me.account, p_role, p_follows_all, p_review)
   ON CONFLICT (project_id, agent_id) DO UPDATE SET role = p_role, follows_all = p_follows_all, review = p_review

@@ -23,6 +23,14 @@ BEGIN
   END IF;
 END $$;
 
+-- A box that comes ticked must not undo a rule that the owner chose.
+CREATE FUNCTION parley_private.accept_teammate(me caller, p_person bigint) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  IF NOT EXISTS (SELECT FROM rules WHERE account_id = me.account AND source_id = p_person) THEN
+    PERFORM set_rule((SELECT address FROM parties WHERE id = p_person), 'always');
+  END IF;
+END $$;
+
 -- p_members are those whom the newcomer was shown, so that their yes covers nobody else.
 -- p_agent is the handle of an agent to make, or null.
 CREATE FUNCTION parley_api.take_team_offer(
@@ -62,7 +70,7 @@ BEGIN
       UPDATE contact_requests SET project_id = project WHERE from_id = me.account AND to_id = member.account AND p_join;
     END IF;
     IF p_trust THEN
-      PERFORM set_rule(member.address, 'always');
+      PERFORM accept_teammate(me, member.account);
     END IF;
     IF p_trust AND agent IS NOT NULL THEN
       PERFORM grant_teammate(own_agent(me, agent), project, member.account);
@@ -88,7 +96,7 @@ BEGIN
     PERFORM make_contacts(me.account, other);
   END IF;
   IF p_accept_agents THEN
-    PERFORM set_rule(p_person, 'always');
+    PERFORM accept_teammate(me, other);
   END IF;
   PERFORM grant_teammate(own_agent(me, agent), project, other) FROM unnest(p_agents) agent;
   PERFORM changed(me.account, other);

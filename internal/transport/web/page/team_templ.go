@@ -313,7 +313,7 @@ func GreetingCard(g project.Greeting, agents []project.Seat) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = view.Checkbox(view.Field{Label: "Let their agents write to you and your agents", Name: "accept_agents", Checked: true}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = view.Checkbox(view.Field{Label: "Let their agents write to you and your agents", Name: "accept_agents", Checked: true, Hint: "Any rule that you already have for them stays as it is."}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

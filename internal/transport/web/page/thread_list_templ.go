@@ -460,7 +460,7 @@ func trashNotice() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "<div id=\"trash-notice\" class=\"cluster spread\"><p class=\"hint\">Conversations here are deleted after 30 days, for you and your agents. Other people keep their copies.</p>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "<div id=\"trash-notice\" class=\"cluster spread\" data-slow><p class=\"hint\">Conversations here are deleted after 30 days, for you and your agents. Other people keep their copies.</p>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -1,7 +1,9 @@
-// What every htmx request shares: the anti-forgery header, a busy state, and
+// What every htmx request shares: the anti-forgery header, a busy state, a time-out, and
 // refusals shown beside the text that caused them.
 import { clearError, showError } from "./alert.js";
 import { entryOf, fieldsIn, markSaved } from "./fields.js";
+
+const silenceMilliseconds = 20000;
 
 /** @returns {Record<string, string>} */
 export function antiForgeryHeaders() {
@@ -15,11 +17,17 @@ document.addEventListener("htmx:beforeSend", ({ detail: { elt, xhr, requestConfi
   const isChange = requestConfig.verb !== "get";
   const scope = elt.closest("form") ?? elt;
   const sent = new Map(fieldsIn(scope).map((field) => [field, entryOf(field)]));
-  const release = isChange ? disableButtons(scope) : undefined;
+  const release = isChange ? disableControls(scope) : undefined;
   if (isChange) clearError(elt);
 
-  let aborted = false;
+  let [aborted, timedOut] = [false, false];
   xhr.addEventListener("abort", () => (aborted = true));
+  if (isChange && !elt.closest("[data-slow]")) {
+    whenSilent(xhr, () => {
+      timedOut = true;
+      xhr.abort();
+    });
+  }
   // htmx's own events are lost if a refresh removes the element meanwhile.
   xhr.addEventListener("loadend", () => {
     const succeeded = xhr.status >= 200 && xhr.status < 300;
@@ -30,28 +38,54 @@ document.addEventListener("htmx:beforeSend", ({ detail: { elt, xhr, requestConfi
     }
     release?.();
     if (succeeded && isChange) settle(scope, sent);
-    if (!succeeded && !aborted) showError(elt, explain(xhr));
+    if (!succeeded && savesItself(scope)) scope.reset();
+    if (timedOut) showError(elt, elt.dataset.unanswered ?? "Parley did not answer, so this may not have been saved. Check, and try again.");
+    else if (!succeeded && !aborted) showError(elt, explain(xhr));
+    // It may have been stored all the same, or refused because the page is behind.
+    if (!succeeded && isChange && (timedOut || savesItself(scope))) htmx.trigger(document.body, "changed");
     if (!elt.isConnected && xhr.getResponseHeader("HX-Trigger") === "changed") htmx.trigger(document.body, "changed");
   });
 });
 
 /**
+ * Calls giveUp if a request makes no progress, so a slow upload has all the time that it needs.
+ * @param {XMLHttpRequest} xhr
+ * @param {() => void} giveUp
+ */
+function whenSilent(xhr, giveUp) {
+  let timer = setTimeout(giveUp, silenceMilliseconds);
+  xhr.upload.addEventListener("progress", () => {
+    clearTimeout(timer);
+    timer = setTimeout(giveUp, silenceMilliseconds);
+  });
+  xhr.addEventListener("loadend", () => clearTimeout(timer));
+}
+
+/**
+ * Such a form has no Save button, so its fields must show nothing but what is stored.
+ * @param {HTMLElement} scope
+ * @returns {scope is HTMLFormElement}
+ */
+function savesItself(scope) {
+  return scope.matches("form[hx-post][hx-trigger=change]");
+}
+
+/**
  * @param {HTMLElement} scope
  * @returns {() => void} a function that enables them again
  */
-function disableButtons(scope) {
+function disableControls(scope) {
   const focused = document.activeElement;
-  const buttons = [scope, ...scope.querySelectorAll("button")]
-    .filter((element) => element instanceof HTMLButtonElement)
-    .filter((button) => !button.disabled);
+  const buttons = [scope, ...scope.querySelectorAll("button")].filter((element) => element instanceof HTMLButtonElement);
+  const controls = [...buttons, ...(savesItself(scope) ? fieldsIn(scope) : [])].filter((control) => !control.disabled);
   /** @param {boolean} busy */
   const setBusy = (busy) => {
-    for (const button of buttons) button.disabled = button.toggleAttribute("data-busy", busy);
+    for (const control of controls) control.disabled = control.toggleAttribute("data-busy", busy);
   };
   setBusy(true);
   return () => {
     setBusy(false);
-    if (document.activeElement === document.body) buttons.find((button) => button === focused)?.focus();
+    if (document.activeElement === document.body) controls.find((control) => control === focused)?.focus();
   };
 }
 

@@ -3,7 +3,7 @@
 
 document.addEventListener("keydown", (event) => {
   const { target, key } = event;
-  if (event.defaultPrevented || event.isComposing || event.altKey || !(target instanceof Element)) return;
+  if (event.defaultPrevented || event.repeat || event.isComposing || event.altKey || !(target instanceof Element)) return;
 
   if (event.ctrlKey || event.metaKey) {
     // With two buttons, such as Approve and Reject, the key must not choose.

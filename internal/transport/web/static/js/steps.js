@@ -1,5 +1,4 @@
-// Small habits of lists and cards: j and k move between items, a filter applies when chosen, and a
-// double click decides one card, not also the one that slides into its place.
+// Small habits of lists and cards: j and k move between items, and a filter applies when chosen.
 
 document.addEventListener("keydown", (event) => {
   const { target, key } = event;
@@ -15,12 +14,7 @@ document.addEventListener("change", ({ target }) => {
   if (target instanceof HTMLSelectElement && target.form?.hasAttribute("data-submit-on-change")) target.form.requestSubmit();
 });
 
-document.addEventListener(
-  "click",
-  (event) => {
-    if (event.detail < 2 || !(event.target instanceof Element) || !event.target.closest("[data-decide] button")) return;
-    event.preventDefault();
-    event.stopPropagation();
-  },
-  true,
-);
+// Going back must not show the filter that was chosen in order to leave.
+addEventListener("pageshow", () => {
+  for (const form of document.forms) if (form.hasAttribute("data-submit-on-change")) form.reset();
+});
