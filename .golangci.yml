@@ -17,6 +17,18 @@ linters:
   settings:
     depguard:
       rules:
+        jobs-pool:
+          list-mode: lax
+          files:
+            - "**/internal/**"
+            - "!**/internal/db/**"
+            - "!**/internal/server/**"
+            - "!**/internal/ops/**"
+            - "!**/internal/delivery/outbox/**"
+            - "!$test"
+          deny:
+            - pkg: github.com/jackc/pgx/v5/pgxpool
+              desc: only ops and the outbox hold the pool that sees every row; a Sender borrows it from its notice
         doors:
           list-mode: lax
           files:

@@ -60,9 +60,11 @@ func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "this node is stopping", http.StatusServiceUnavailable)
 		return
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
+	// A ping that only waits may be queued behind blocked queries, as it would be on every node at
+	// once. Reachable has a connection of its own, and notices a host that is silent.
+	ctx, cancel := context.WithTimeout(r.Context(), 500*time.Millisecond)
 	defer cancel()
-	if !s.DB.Reachable() || s.DB.Ping(ctx) != nil {
+	if !s.DB.Reachable() || s.DB.Ping(ctx) != nil && ctx.Err() == nil {
 		http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
 		return
 	}

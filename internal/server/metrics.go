@@ -33,12 +33,11 @@ func (s *Server) newMetrics() metrics {
 	gauge("parley_download_bytes", "Bytes of large attachments being sent.", s.Gate.Limits.Downloads.Used)
 	gauge("parley_database_connections_busy", "Serving connections that are running a query.", func() int64 { return int64(s.DB.Stat().AcquiredConns()) })
 	gauge("parley_database_connections_max", "Size of the serving pool.", func() int64 { return int64(s.DB.Stat().MaxConns()) })
-	gauge("parley_database_up", "1 if the database can be reached.", func() int64 {
-		if s.DB.Reachable() {
-			return 1
-		}
-		return 0
-	})
+	gauge("parley_database_up", "1 if the database can be reached.", func() int64 { return oneIf(s.DB.Reachable()) })
+	for name := range s.runner.Failing() {
+		add.NewGaugeFunc(prometheus.GaugeOpts{Name: "parley_job_failing", Help: "1 if a background job's last run failed.", ConstLabels: prometheus.Labels{"name": name}},
+			func() float64 { return float64(oneIf(s.runner.Failing()[name])) })
+	}
 	add.NewCounterFunc(prometheus.CounterOpts{Name: "parley_database_wait_seconds_total", Help: "Time spent waiting for a serving connection."},
 		func() float64 { return s.DB.Stat().EmptyAcquireWaitTime().Seconds() })
 	add.NewGauge(prometheus.GaugeOpts{Name: "parley_build_info", Help: "Always 1.", ConstLabels: prometheus.Labels{"version": Version()}}).Set(1)
@@ -49,6 +48,13 @@ func (s *Server) newMetrics() metrics {
 			Name: "parley_request_seconds", Help: "Time to answer, waiting included.", Buckets: prometheus.ExponentialBuckets(0.001, 4, 9),
 		}, []string{"door"}),
 	}
+}
+
+func oneIf(holds bool) int64 {
+	if holds {
+		return 1
+	}
+	return 0
 }
 
 func (m metrics) count(door string, status int, took time.Duration) {

@@ -23,9 +23,8 @@ func (s *Server) Serve(ctx context.Context) (err error) {
 	var jobs sync.WaitGroup
 	defer jobs.Wait()
 	defer stopJobs()
-	for _, job := range s.jobs() {
-		jobs.Go(func() { job(jobsContext) })
-	}
+	jobs.Go(func() { s.Hub.Relay(jobsContext, s.DB) })
+	jobs.Go(func() { s.runner.Run(jobsContext) })
 
 	failed := make(chan error, 3)
 	keeping, stopKeeping := context.WithCancel(ctx)

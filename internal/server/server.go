@@ -14,17 +14,16 @@ import (
 	"parley/internal/auth/signin"
 	"parley/internal/core/agent"
 	"parley/internal/core/message"
-	"parley/internal/core/task"
 	"parley/internal/db"
 	"parley/internal/delivery/alert"
 	"parley/internal/delivery/egress"
 	"parley/internal/delivery/live"
-	"parley/internal/delivery/outbox"
 	"parley/internal/delivery/smtp"
 	"parley/internal/delivery/webhook"
+	"parley/internal/job"
+	"parley/internal/ops/operator"
 	"parley/internal/ops/packing"
 	"parley/internal/overload"
-	"parley/internal/transport/a2a"
 	"parley/internal/transport/web"
 )
 
@@ -47,6 +46,7 @@ type Server struct {
 
 	store    *Store
 	packer   *packing.Packer
+	runner   *job.Runner
 	settings Settings
 	listener net.Listener
 	origins  []string
@@ -105,31 +105,15 @@ func New(ctx context.Context, store *Store, settings Settings, listener net.List
 		return nil, err
 	}
 	if s.Site.SignIn, err = signin.New(settings.SignIn, s.URL, s.Gate, s.Mail, settings.OutboundRoots); err == nil {
-		err = s.Site.SignIn.DropPublicDomains(ctx, store.Jobs)
+		err = operator.DropPublicDomains(ctx, store.Jobs, s.Site.SignIn.PublicDomains())
 	}
 	if err != nil {
 		return nil, err
 	}
+	s.runner = job.NewRunner(s.Hub, s.jobs()...)
 	s.metrics = s.newMetrics()
 	if s.MetricsListener, err = settings.listenForMetrics(); err != nil {
 		return nil, err
 	}
 	return s, nil
-}
-
-// jobs run beside the server until their context ends.
-func (s *Server) jobs() []func(context.Context) {
-	return []func(context.Context){
-		func(ctx context.Context) { s.Hub.Relay(ctx, s.DB) },
-		func(ctx context.Context) { webhook.Tend(ctx, s.store.Jobs, s.Hub) },
-		s.upkeep, s.keepLedger, s.forgetShreddedKeys, s.followKeys, s.packer.Run,
-		outbox.Worker{Jobs: s.store.Jobs, Hub: s.Hub, Senders: map[string]outbox.Sender{
-			task.PushKind:          task.PushSender(s.store.Jobs, s.Gate, a2a.Poster(s.Outbound)),
-			webhook.Kind:           s.Webhooks.Sender(s.store.Jobs, s.Gate),
-			alert.PushKind:         s.Site.Alerts.PushSender(s.store.Jobs, s.Gate),
-			alert.ReminderKind:     s.Site.Alerts.ReminderSender(s.store.Jobs, s.Gate),
-			signin.ResetKind:       s.Site.SignIn.ResetSender(s.store.Jobs),
-			signin.EmailChangeKind: s.Site.SignIn.EmailChangeSender(s.store.Jobs),
-		}}.Run,
-	}
 }

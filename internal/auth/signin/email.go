@@ -8,8 +8,6 @@ import (
 	"log/slog"
 	"strings"
 
-	"github.com/jackc/pgx/v5/pgxpool"
-
 	"parley/internal/auth/caller"
 	"parley/internal/auth/secret"
 	"parley/internal/db"
@@ -66,15 +64,5 @@ func RemoveEmail(ctx context.Context, me *caller.Caller) error {
 	return me.DB.Call(ctx, nil, "remove_email()")
 }
 
-// DropPublicDomains applies --public-mail-domains to addresses that were given before it was set.
-func (m *Methods) DropPublicDomains(ctx context.Context, jobs *pgxpool.Pool) error {
-	for _, domain := range m.publicDomains {
-		const isUnder = ` WHERE '.' || work_domain LIKE '%.' || $1`
-		if _, err := jobs.Exec(ctx, `
-			WITH pending AS (UPDATE email_links SET work_domain = NULL`+isUnder+`)
-			SELECT set_work_domain(id, NULL) FROM accounts`+isUnder, domain); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+// PublicDomains are those of --public-mail-domains.
+func (m *Methods) PublicDomains() []string { return m.publicDomains }

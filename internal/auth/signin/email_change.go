@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/jackc/pgx/v5/pgxpool"
-
 	"parley/internal/delivery/outbox"
 	"parley/internal/delivery/smtp"
 )
@@ -21,7 +19,7 @@ If you did not change it, sign in or use a recovery code, and check your email a
 `
 
 // EmailChangeSender tells a former address, since whoever holds the new one can reset the password.
-func (m *Methods) EmailChangeSender(jobs *pgxpool.Pool) outbox.Sender {
+func (m *Methods) EmailChangeSender() outbox.Sender {
 	return func(ctx context.Context, notice outbox.Notice) error {
 		if !m.Mail.On() {
 			return nil
@@ -30,11 +28,11 @@ func (m *Methods) EmailChangeSender(jobs *pgxpool.Pool) outbox.Sender {
 		if err := json.Unmarshal(notice.Payload, &payload); err != nil {
 			return errors.Join(outbox.ErrPermanent, err)
 		}
-		former, err := smtp.FormerAddress(ctx, jobs, m.gate, notice.Target, payload.Sealed)
+		former, err := smtp.FormerAddress(ctx, notice.DB, m.gate, notice.Target, payload.Sealed)
 		if former == "" {
 			return err
 		}
-		if present, err := smtp.VerifiedAddress(ctx, jobs, m.gate, notice.Target); err != nil || present == former {
+		if present, err := smtp.VerifiedAddress(ctx, notice.DB, m.gate, notice.Target); err != nil || present == former {
 			return err
 		}
 		return outbox.Email(ctx, m.Mail, smtp.Message{To: former, Subject: "Your Parley email address changed", Body: fmt.Sprintf(emailChangeText, m.url)})

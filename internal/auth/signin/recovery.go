@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/jackc/pgx/v5/pgxpool"
-
 	"parley/internal/auth/caller"
 	"parley/internal/auth/secret"
 	"parley/internal/delivery/outbox"
@@ -64,14 +62,14 @@ If that was not you, ignore this email. Nothing has changed.
 `
 
 // ResetSender makes and sends the links that RequestReset asks for.
-func (m *Methods) ResetSender(jobs *pgxpool.Pool) outbox.Sender {
+func (m *Methods) ResetSender() outbox.Sender {
 	return func(ctx context.Context, notice outbox.Notice) error {
 		// The link is stored before the address is read, so a change of address in between voids it.
 		code := secret.New(secret.EmailLink)
-		if _, err := jobs.Exec(ctx, `SELECT put_email_link($1, 'reset', $2)`, notice.Target, secret.Proof(code)); err != nil {
+		if _, err := notice.DB.Exec(ctx, `SELECT put_email_link($1, 'reset', $2)`, notice.Target, secret.Proof(code)); err != nil {
 			return err
 		}
-		to, err := smtp.VerifiedAddress(ctx, jobs, m.gate, notice.Target)
+		to, err := smtp.VerifiedAddress(ctx, notice.DB, m.gate, notice.Target)
 		if to == "" {
 			return err
 		}

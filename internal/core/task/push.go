@@ -7,7 +7,6 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"parley/internal/auth/caller"
 	"parley/internal/db"
@@ -62,7 +61,7 @@ func openPush(vault *keyring.Vault, id uuid.UUID, sealed []byte) (Push, error) {
 
 // PushSender passes each step to post, as a task that has only its ids, state and time. It drops
 // the step if the connection that asked for it no longer counts.
-func PushSender(jobs *pgxpool.Pool, gate *caller.Gate, post func(context.Context, Push, Task) error) outbox.Sender {
+func PushSender(gate *caller.Gate, post func(context.Context, Push, Task) error) outbox.Sender {
 	return func(ctx context.Context, notice outbox.Notice) error {
 		var t Task
 		if err := json.Unmarshal(notice.Payload, &t); err != nil {
@@ -70,7 +69,7 @@ func PushSender(jobs *pgxpool.Pool, gate *caller.Gate, post func(context.Context
 		}
 		var sealed []byte
 		var wrapped caller.WrappedVault
-		err := jobs.QueryRow(ctx, `
+		err := notice.DB.QueryRow(ctx, `
 			SELECT p.sealed, v.account_id, v.key_version, v.wrapped FROM task_pushes p
 			JOIN credentials c ON c.id = p.credential_id JOIN vaults v ON v.account_id = c.account_id
 			WHERE p.id = $1 AND still_counts(c.id)`, notice.Target).Scan(&sealed, &wrapped.ID, &wrapped.Version, &wrapped.Wrapped)

@@ -8,8 +8,6 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/jackc/pgx/v5/pgxpool"
-
 	"parley/internal/auth/caller"
 	"parley/internal/db"
 	"parley/internal/delivery/egress"
@@ -42,10 +40,10 @@ func (d *due) headline() string {
 func (d *due) path() string { return "/#" + d.Card }
 
 // noteTold stores which cards a device or a mailbox has heard of.
-func noteTold(ctx context.Context, jobs *pgxpool.Pool, sql string, target int64, d *due) error {
+func noteTold(ctx context.Context, notice outbox.Notice, sql string, d *due) error {
 	ctx, cancel := outbox.Recording(ctx)
 	defer cancel()
-	_, err := jobs.Exec(ctx, sql, target, d.Marks)
+	_, err := notice.DB.Exec(ctx, sql, notice.Target, d.Marks)
 	return err
 }
 

@@ -12,7 +12,6 @@ import (
 
 	webpush "github.com/SherClockHolmes/webpush-go"
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"parley/internal/auth/caller"
 	"parley/internal/delivery/egress"
@@ -80,7 +79,7 @@ func StopPush(ctx context.Context, me *caller.Caller) error {
 
 // PushSender tells a device of the cards that it has not heard of. It drops a device whose session
 // has ended, or whose push service no longer knows it.
-func (c *Channels) PushSender(jobs *pgxpool.Pool, gate *caller.Gate) outbox.Sender {
+func (c *Channels) PushSender(gate *caller.Gate) outbox.Sender {
 	return func(ctx context.Context, notice outbox.Notice) error {
 		var (
 			signedIn bool
@@ -88,13 +87,13 @@ func (c *Channels) PushSender(jobs *pgxpool.Pool, gate *caller.Gate) outbox.Send
 			sealed   []byte
 			wrapped  caller.WrappedVault
 		)
-		err := jobs.QueryRow(ctx, `
+		err := notice.DB.QueryRow(ctx, `
 			SELECT still_counts(d.credential_id), due_alert($2, d.credential_id, d.account_id, d.told, d.alerted_at), d.sealed,
 			       v.account_id, v.key_version, v.wrapped
 			FROM push_devices d JOIN vaults v USING (account_id) WHERE d.credential_id = $1`, notice.Target, PushKind).
 			Scan(&signedIn, &news, &sealed, &wrapped.ID, &wrapped.Version, &wrapped.Wrapped)
 		drop := func() error {
-			_, err := jobs.Exec(ctx, `DELETE FROM push_devices WHERE credential_id = $1 AND sealed = $2`, notice.Target, sealed)
+			_, err := notice.DB.Exec(ctx, `DELETE FROM push_devices WHERE credential_id = $1 AND sealed = $2`, notice.Target, sealed)
 			return err
 		}
 		switch {
@@ -121,7 +120,7 @@ func (c *Channels) PushSender(jobs *pgxpool.Pool, gate *caller.Gate) outbox.Send
 		} else if err != nil {
 			return err
 		}
-		return noteTold(ctx, jobs, `UPDATE push_devices SET told = $2, alerted_at = now() WHERE credential_id = $1`, notice.Target, news)
+		return noteTold(ctx, notice, `UPDATE push_devices SET told = $2, alerted_at = now() WHERE credential_id = $1`, news)
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"parley/internal/auth/caller"
 	"parley/internal/delivery/outbox"
@@ -31,14 +30,14 @@ func SetReminders(ctx context.Context, me *caller.Caller, wanted bool) error {
 }
 
 // ReminderSender emails an owner once a card that they have not been emailed about has waited long enough.
-func (c *Channels) ReminderSender(jobs *pgxpool.Pool, gate *caller.Gate) outbox.Sender {
+func (c *Channels) ReminderSender(gate *caller.Gate) outbox.Sender {
 	return func(ctx context.Context, notice outbox.Notice) error {
 		if !c.Mail.On() {
 			return nil
 		}
 		var person string
 		var news *due
-		err := jobs.QueryRow(ctx, `
+		err := notice.DB.QueryRow(ctx, `
 			SELECT '@' || a.handle, due_alert($2, a.id, a.id, r.told, r.alerted_at)
 			FROM accounts a LEFT JOIN reminders r ON r.account_id = a.id WHERE a.id = $1 AND a.wants_reminders`,
 			notice.Target, ReminderKind).Scan(&person, &news)
@@ -47,7 +46,7 @@ func (c *Channels) ReminderSender(jobs *pgxpool.Pool, gate *caller.Gate) outbox.
 		} else if err != nil || news == nil {
 			return err
 		}
-		address, err := smtp.VerifiedAddress(ctx, jobs, gate, notice.Target)
+		address, err := smtp.VerifiedAddress(ctx, notice.DB, gate, notice.Target)
 		if err != nil || address == "" {
 			return err
 		}
@@ -57,8 +56,8 @@ func (c *Channels) ReminderSender(jobs *pgxpool.Pool, gate *caller.Gate) outbox.
 		if err != nil {
 			return err
 		}
-		return noteTold(ctx, jobs, `
+		return noteTold(ctx, notice, `
 			INSERT INTO reminders (account_id, told, alerted_at) VALUES ($1, $2, now())
-			ON CONFLICT (account_id) DO UPDATE SET told = excluded.told, alerted_at = now()`, notice.Target, news)
+			ON CONFLICT (account_id) DO UPDATE SET told = excluded.told, alerted_at = now()`, news)
 	}
 }

@@ -13,6 +13,9 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
 	"parley/internal/delivery/smtp"
 	"parley/internal/refusal"
 )
@@ -24,6 +27,15 @@ type Notice struct {
 	Target  int64  // the row, in the kind's own table, that says where it goes
 	Payload []byte // JSON: ids and fixed words, never content
 	Attempt int    // from 1
+	// DB sees every row. It is lent for this notice, so no type that answers requests has to hold it.
+	DB DB
+}
+
+// DB is what a Sender may ask of the database.
+type DB interface {
+	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
+	SendBatch(ctx context.Context, batch *pgx.Batch) pgx.BatchResults
 }
 
 // Sender delivers one kind of notice. It returns nil once the notice is delivered or its target is

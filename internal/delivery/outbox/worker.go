@@ -7,12 +7,13 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"parley/internal/delivery/live"
+	"parley/internal/job"
 )
 
 const (
@@ -33,83 +34,94 @@ const (
 	takeTimeout = 10 * time.Second
 )
 
-// Worker sends the notices of the kinds that it has a Sender for.
+// Worker is the job that sends the notices of the kinds that it has a Sender for. A run only starts
+// the sends, each of which has a deadline of its own, so a slow receiver holds up no other.
 type Worker struct {
-	Jobs    *pgxpool.Pool
-	Hub     *live.Hub
-	Senders map[string]Sender
+	jobs    *pgxpool.Pool
+	senders map[string]Sender
+
+	sends     sync.WaitGroup
+	busy      atomic.Int32
+	finished  job.Signal
+	sending   context.Context
+	stopSends context.CancelFunc
 }
 
-// Run sends until ctx ends.
-func (w Worker) Run(ctx context.Context) {
-	watch := w.Hub.Watch(Topic)
-	defer watch.Close()
-	var sends sync.WaitGroup
-	defer sends.Wait()
-	finished := make(chan struct{}, sendsAtOnce)
-	for free := sendsAtOnce; ctx.Err() == nil; {
-		for ; len(finished) > 0; free++ {
-			<-finished
-		}
-		notices, untilNext, err := w.take(ctx, free)
-		if err != nil && ctx.Err() == nil {
-			slog.WarnContext(ctx, "cannot read the outbox", "error", err)
-			notices, untilNext = nil, faultInterval
-		}
-		for _, notice := range notices {
-			free--
-			sends.Go(func() {
-				w.send(ctx, notice)
-				finished <- struct{}{}
-			})
-		}
-		select {
-		case <-finished:
-			free++
-		case <-watch.C:
-		case <-time.After(untilNext):
-		case <-ctx.Done():
-		}
+// NewWorker starts nothing.
+func NewWorker(jobs *pgxpool.Pool, senders map[string]Sender) *Worker {
+	w := &Worker{jobs: jobs, senders: senders, finished: job.NewSignal()}
+	w.sending, w.stopSends = context.WithCancel(context.Background())
+	return w
+}
+
+// Schedule is part of job.Job.
+func (w *Worker) Schedule() job.Schedule {
+	return job.Schedule{
+		Name: "outbox", Deadline: takeTimeout, AtStart: true, Every: recheckInterval, Retry: faultInterval,
+		Topics: []int64{Topic}, Wake: w.finished,
 	}
 }
 
+// Run starts as many of the due notices as there is room for.
+func (w *Worker) Run(ctx context.Context) (time.Duration, error) {
+	notices, untilNext, err := w.take(ctx, sendsAtOnce-int(w.busy.Load()))
+	if err != nil {
+		return 0, err
+	}
+	for _, notice := range notices {
+		notice.DB = w.jobs
+		w.busy.Add(1)
+		w.sends.Go(func() {
+			w.send(w.sending, notice)
+			w.busy.Add(-1)
+			w.finished.Send()
+		})
+	}
+	return untilNext, nil
+}
+
+// Stop ends the sends that are under way, and waits while they note what came of them.
+func (w *Worker) Stop(context.Context) error {
+	w.stopSends()
+	w.sends.Wait()
+	return nil
+}
+
 // take leases the due notices that are first in line for their targets, and says when the next is due.
-func (w Worker) take(ctx context.Context, limit int) (notices []Notice, untilNext time.Duration, err error) {
-	ctx, cancel := context.WithTimeout(ctx, takeTimeout)
-	defer cancel()
+func (w *Worker) take(ctx context.Context, limit int) (notices []Notice, untilNext time.Duration, err error) {
 	var batch pgx.Batch
 	batch.Queue(`
 		UPDATE outbox SET attempts = attempts + 1, due_at = now() + $3 WHERE id = ANY (ARRAY(
 			SELECT id FROM outbox o WHERE due_at <= now() AND kind = ANY ($1)
 			AND NOT EXISTS (SELECT FROM outbox WHERE kind = o.kind AND target = o.target AND id < o.id)
 			ORDER BY due_at LIMIT $2 FOR UPDATE SKIP LOCKED))
-		RETURNING id, kind, target, payload, attempts`, slices.Collect(maps.Keys(w.Senders)), limit, lease).
+		RETURNING id, kind, target, payload, attempts AS attempt`, slices.Collect(maps.Keys(w.senders)), limit, lease).
 		Query(func(rows pgx.Rows) (err error) {
-			notices, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Notice])
+			notices, err = pgx.CollectRows(rows, pgx.RowToStructByNameLax[Notice])
 			return err
 		})
 	batch.Queue(`SELECT least(min(due_at) - now(), $1) FROM outbox WHERE due_at > now()`, recheckInterval).
 		QueryRow(func(row pgx.Row) error { return row.Scan(&untilNext) })
-	err = w.Jobs.SendBatch(ctx, &batch).Close()
+	err = w.jobs.SendBatch(ctx, &batch).Close()
 	return notices, untilNext, err
 }
 
-func (w Worker) send(ctx context.Context, notice Notice) {
+func (w *Worker) send(ctx context.Context, notice Notice) {
 	sending, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
-	failure := w.Senders[notice.Kind](sending, notice)
+	failure := w.senders[notice.Kind](sending, notice)
 
 	ctx, cancel = Recording(ctx)
 	defer cancel()
 	var err error
 	if failure != nil && !errors.Is(failure, ErrPermanent) && notice.Attempt < maxAttempts {
 		wait := min(time.Second<<(notice.Attempt-1), longestWait)
-		_, err = w.Jobs.Exec(ctx, `UPDATE outbox SET due_at = now() + $2 WHERE id = $1`, notice.ID, wait)
+		_, err = w.jobs.Exec(ctx, `UPDATE outbox SET due_at = now() + $2 WHERE id = $1`, notice.ID, wait)
 	} else {
 		if failure != nil {
 			slog.InfoContext(ctx, "gave up on a notification", "kind", notice.Kind, "attempts", notice.Attempt, "error", failure)
 		}
-		_, err = w.Jobs.Exec(ctx, `DELETE FROM outbox WHERE id = $1`, notice.ID)
+		_, err = w.jobs.Exec(ctx, `DELETE FROM outbox WHERE id = $1`, notice.ID)
 	}
 	if err != nil {
 		slog.WarnContext(ctx, "cannot update the outbox", "error", err)

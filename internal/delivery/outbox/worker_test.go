@@ -7,19 +7,20 @@ import (
 	"testing"
 
 	"parley/internal/delivery/outbox"
+	"parley/internal/job"
 	"parley/internal/testkit/apptest"
 )
 
 // work runs a worker for the kind "test", and reports each notice that it tries to send.
 func (w world) work(tried chan<- outbox.Notice, outcome func(outbox.Notice) error) {
-	worker := outbox.Worker{Jobs: w.Store.Jobs, Hub: w.Hub, Senders: map[string]outbox.Sender{
+	worker := outbox.NewWorker(w.Store.Jobs, map[string]outbox.Sender{
 		"test": func(_ context.Context, notice outbox.Notice) error {
 			tried <- notice
 			return outcome(notice)
 		},
-	}}
+	})
 	var running sync.WaitGroup
-	running.Go(func() { worker.Run(w.t.Context()) })
+	running.Go(func() { job.NewRunner(w.Hub, worker).Run(w.t.Context()) })
 	w.t.Cleanup(running.Wait)
 }
 

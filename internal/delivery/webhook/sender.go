@@ -8,7 +8,6 @@ import (
 	"net/http"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"parley/internal/auth/caller"
 	"parley/internal/delivery/outbox"
@@ -26,7 +25,7 @@ const (
 )
 
 // Sender posts a webhook's next event, and asks to be run again if there are more.
-func (h *Hooks) Sender(jobs *pgxpool.Pool, gate *caller.Gate) outbox.Sender {
+func (h *Hooks) Sender(gate *caller.Gate) outbox.Sender {
 	return func(ctx context.Context, notice outbox.Notice) error {
 		var (
 			agent           int64
@@ -35,7 +34,7 @@ func (h *Hooks) Sender(jobs *pgxpool.Pool, gate *caller.Gate) outbox.Sender {
 			found           pending
 			wrapped         caller.WrappedVault
 		)
-		err := jobs.QueryRow(ctx, `
+		err := notice.DB.QueryRow(ctx, `
 			SELECT w.agent_id, is_live(w), w.expires_at <= now(), w.sealed, events_after(w.agent_id, w.session, w.position, 2, w.told),
 			       v.account_id, v.key_version, v.wrapped
 			FROM webhooks w JOIN vaults v USING (account_id) WHERE w.id = $1`, notice.Target).
@@ -54,20 +53,20 @@ func (h *Hooks) Sender(jobs *pgxpool.Pool, gate *caller.Gate) outbox.Sender {
 		case err != nil:
 			return err
 		case !isLive:
-			if err := remove(ctx, jobs, agent, notice.Target); err != nil || expired {
+			if err := remove(ctx, notice, agent); err != nil || expired {
 				return err
 			}
 			return h.post(ctx, t, "msg_terminated_"+rand.Text(), map[string]any{"type": "terminated", "error": map[string]any{
 				"code": Forbidden, "message": "Forbidden", "data": map[string]string{"reason": "Access revoked"},
 			}})
 		case len(found.Events) == 0:
-			_, err := jobs.Exec(ctx, `UPDATE webhooks SET position = $2 WHERE id = $1 AND position < $2`, notice.Target, found.Head)
+			_, err := notice.DB.Exec(ctx, `UPDATE webhooks SET position = $2 WHERE id = $1 AND position < $2`, notice.Target, found.Head)
 			return err
 		}
 		event, position := found.event(0), found.Events[0].Position
 		event.Cursor = cursorAt(position)
 		id := fmt.Sprintf("msg_%x", vault.Fingerprint("webhook message", []byte(t.ID), caller.RowID(position))[:16])
-		return settle(ctx, jobs, notice, found, h.post(ctx, t, id, event))
+		return settle(ctx, notice, found, h.post(ctx, t, id, event))
 	}
 }
 
@@ -80,30 +79,30 @@ func (h *Hooks) post(ctx context.Context, t target, id string, message any) erro
 }
 
 // settle moves a webhook past its first event, unless that is to be tried again.
-func settle(ctx context.Context, jobs *pgxpool.Pool, notice outbox.Notice, found pending, failure error) error {
+func settle(ctx context.Context, notice outbox.Notice, found pending, failure error) error {
 	ctx, cancel := outbox.Recording(ctx)
 	defer cancel()
 	status, _ := errors.AsType[outbox.Answered](failure)
 	skipped := status == http.StatusGone || status == http.StatusRequestEntityTooLarge ||
 		errors.Is(failure, outbox.ErrPermanent) && notice.Attempt >= triesWhenRefused
 	if failure != nil && !skipped {
-		_, err := jobs.Exec(ctx, `UPDATE webhooks SET failing = true WHERE id = $1 AND NOT failing`, notice.Target)
+		_, err := notice.DB.Exec(ctx, `UPDATE webhooks SET failing = true WHERE id = $1 AND NOT failing`, notice.Target)
 		return errors.Join(errors.New(failure.Error()), err) // no longer permanent
 	}
-	_, err := jobs.Exec(ctx, `
+	_, err := notice.DB.Exec(ctx, `
 		UPDATE webhooks SET position = $2, told = $3::uuid || told[:$4::integer - 1],
 			delivered_at = CASE WHEN $5 THEN now() ELSE delivered_at END, failing = NOT $5
 		WHERE id = $1`, notice.Target, found.Events[0].Position, found.Events[0].ID, rememberedEvents, failure == nil)
 	if err == nil && len(found.Events) > 1 {
-		_, err = jobs.Exec(ctx, `SELECT nudge($1, $2)`, Kind, notice.Target)
+		_, err = notice.DB.Exec(ctx, `SELECT nudge($1, $2)`, Kind, notice.Target)
 	}
 	return err
 }
 
-func remove(ctx context.Context, jobs *pgxpool.Pool, agent, id int64) error {
+func remove(ctx context.Context, notice outbox.Notice, agent int64) error {
 	var batch pgx.Batch
 	batch.Queue(`SELECT FROM mailboxes WHERE party_id = $1 FOR NO KEY UPDATE`, agent)
-	batch.Queue(`DELETE FROM webhooks WHERE id = $1`, id)
+	batch.Queue(`DELETE FROM webhooks WHERE id = $1`, notice.Target)
 	batch.Queue(`SELECT flag_webhooks($1)`, agent)
-	return jobs.SendBatch(ctx, &batch).Close()
+	return notice.DB.SendBatch(ctx, &batch).Close()
 }

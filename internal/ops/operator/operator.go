@@ -70,3 +70,16 @@ func HasAdmin(ctx context.Context, jobs *pgxpool.Pool) (has bool, err error) {
 	err = jobs.QueryRow(ctx, `SELECT EXISTS (SELECT FROM accounts WHERE is_admin)`).Scan(&has)
 	return has, err
 }
+
+// DropPublicDomains applies --public-mail-domains to addresses that were given before it was set.
+func DropPublicDomains(ctx context.Context, jobs *pgxpool.Pool, domains []string) error {
+	for _, domain := range domains {
+		const isUnder = ` WHERE '.' || work_domain LIKE '%.' || $1`
+		if _, err := jobs.Exec(ctx, `
+			WITH pending AS (UPDATE email_links SET work_domain = NULL`+isUnder+`)
+			SELECT set_work_domain(id, NULL) FROM accounts`+isUnder, domain); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -4,7 +4,6 @@ package packing
 
 import (
 	"context"
-	"log/slog"
 	"slices"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"parley/internal/core/search"
+	"parley/internal/job"
 )
 
 const (
@@ -26,42 +26,47 @@ const (
 	writersPoll      = 20 * time.Millisecond
 )
 
-// Packer packs the vaults that are searched, so mail that nobody searches costs no more space or work.
+// Packer is the job that packs the vaults that are searched, so mail that nobody searches costs no
+// more space or work.
 type Packer struct {
 	jobs     *pgxpool.Pool
 	searched chan int64
+	wake     job.Signal
+	packedAt *lru.Cache[int64, time.Time]
 }
 
 // New returns a packer that does nothing until it is run.
 func New(jobs *pgxpool.Pool) *Packer {
-	return &Packer{jobs: jobs, searched: make(chan int64, rememberedVaults)}
+	packedAt, _ := lru.New[int64, time.Time](rememberedVaults) // fails only for a size below 1
+	return &Packer{jobs: jobs, searched: make(chan int64, rememberedVaults), wake: job.NewSignal(), packedAt: packedAt}
 }
 
 // Searched notes that someone searched a vault. It never waits.
 func (p *Packer) Searched(vault int64) {
 	select {
 	case p.searched <- vault:
+		p.wake.Send()
 	default: // the next search will say so again
 	}
 }
 
-// Run packs until ctx ends.
-func (p *Packer) Run(ctx context.Context) {
-	packedAt, _ := lru.New[int64, time.Time](rememberedVaults) // fails only for a size below 1
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case vault := <-p.searched:
-			if at, _ := packedAt.Get(vault); time.Since(at) < restPerVault {
-				continue
-			}
-			if err := Pack(ctx, p.jobs, vault, Size); err != nil && ctx.Err() == nil {
-				slog.WarnContext(ctx, "cannot pack search signatures, so searches may be slower", "error", err)
-			}
-			packedAt.Add(vault, time.Now())
+// Schedule is part of job.Job.
+func (p *Packer) Schedule() job.Schedule {
+	return job.Schedule{Name: "packing", Deadline: longestPacking, Wake: p.wake}
+}
+
+// Run packs the next vault that is due.
+func (p *Packer) Run(ctx context.Context) (time.Duration, error) {
+	for len(p.searched) > 0 {
+		vault := <-p.searched
+		if at, _ := p.packedAt.Get(vault); time.Since(at) >= restPerVault {
+			err := Pack(ctx, p.jobs, vault, Size)
+			p.packedAt.Add(vault, time.Now())
+			p.wake.Send() // for the others
+			return 0, err
 		}
 	}
+	return 0, nil
 }
 
 type claim struct {
@@ -71,8 +76,6 @@ type claim struct {
 
 // Pack puts a vault's signatures in packs of size, wherever it has enough that are in none.
 func Pack(ctx context.Context, jobs *pgxpool.Pool, vault int64, size int) error {
-	ctx, cancel := context.WithTimeout(ctx, longestPacking)
-	defer cancel()
 	rows, _ := jobs.Query(ctx, `SELECT id, after_id, last_id FROM claim_packs($1, $2)`, vault, size)
 	claims, err := pgx.CollectRows(rows, pgx.RowToStructByPos[claim])
 	if err != nil || len(claims) == 0 {

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"parley/internal/delivery/live"
+	"parley/internal/job"
 	"parley/internal/keyring"
 	"parley/internal/ops/operator"
 )
@@ -19,8 +20,9 @@ const (
 	reportLifetime = 35 * time.Second
 )
 
-// Node keeps a running server's ring in step with a rotation, and reports which keys it holds.
+// Node is the job that keeps a running server's ring in step with a rotation, and reports which keys it holds.
 type Node struct {
+	ID   uuid.UUID
 	Jobs *pgxpool.Pool
 	Ring *keyring.Ring
 	// Source is read again at each step, if it is not empty.
@@ -29,26 +31,23 @@ type Node struct {
 	RefreshGrace time.Duration
 }
 
-// Follow runs until ctx ends.
-func (n Node) Follow(ctx context.Context, hub *live.Hub) {
-	id, watch := uuid.New(), hub.Watch(live.Keys)
-	defer watch.Close()
-	for ticks := time.Tick(reportInterval); ctx.Err() == nil; {
-		if err := n.report(ctx, id); err != nil && ctx.Err() == nil {
-			slog.WarnContext(ctx, "cannot report this node's keys", "error", err)
-		}
-		select {
-		case <-watch.C:
-		case <-ticks:
-		case <-ctx.Done():
-		}
-	}
-	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
-	defer cancel()
-	_, _ = n.Jobs.Exec(leaving, `DELETE FROM nodes WHERE id = $1`, id) // otherwise the report lapses
+// Schedule is part of job.Job.
+func (Node) Schedule() job.Schedule {
+	return job.Schedule{Name: "keys", Deadline: reportInterval, AtStart: true, Every: reportInterval, Topics: []int64{live.Keys}}
 }
 
-func (n Node) report(ctx context.Context, id uuid.UUID) error {
+// Run is part of job.Job.
+func (n Node) Run(ctx context.Context) (time.Duration, error) { return 0, n.report(ctx) }
+
+// Stop takes the node's report back.
+func (n Node) Stop(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	_, _ = n.Jobs.Exec(ctx, `DELETE FROM nodes WHERE id = $1`, n.ID) // otherwise the report lapses
+	return nil
+}
+
+func (n Node) report(ctx context.Context) error {
 	if err := n.reload(ctx); err != nil && ctx.Err() == nil {
 		slog.WarnContext(ctx, "cannot take on the keys afresh; keeping those in memory", "error", err)
 	}
@@ -60,7 +59,7 @@ func (n Node) report(ctx context.Context, id uuid.UUID) error {
 	_, err := n.Jobs.Exec(ctx, `
 		INSERT INTO nodes VALUES ($1, $2, $3, $4, $5, now() + $6::interval)
 		ON CONFLICT (id) DO UPDATE SET checks = $3, wraps_under = $4, expires_at = excluded.expires_at`,
-		id, n.Name, checks, ring.Current(), n.RefreshGrace, reportLifetime)
+		n.ID, n.Name, checks, ring.Current(), n.RefreshGrace, reportLifetime)
 	return err
 }
 

@@ -1,0 +1,73 @@
+package server
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/google/uuid"
+
+	"parley/internal/auth/caller"
+	"parley/internal/auth/signin"
+	"parley/internal/core/task"
+	"parley/internal/delivery/alert"
+	"parley/internal/delivery/live"
+	"parley/internal/delivery/outbox"
+	"parley/internal/delivery/webhook"
+	"parley/internal/job"
+	"parley/internal/ops/backup"
+	"parley/internal/ops/purge"
+	"parley/internal/ops/rotation"
+	"parley/internal/transport/a2a"
+)
+
+// jobs lists all of this node's background work.
+func (s *Server) jobs() []job.Job {
+	store, pool := s.store, s.store.Jobs
+	host, _ := os.Hostname() // the name is only shown
+	jobs := []job.Job{
+		outbox.NewWorker(pool, s.senders()),
+		outbox.WebhookTender{Jobs: pool, Hub: s.Hub},
+		purge.Job{Jobs: pool, Every: s.settings.Upkeep},
+		s.packer,
+		keyForgetter{gate: s.Gate},
+		rotation.Node{
+			ID: uuid.New(), Jobs: pool, Ring: store.Ring, Source: store.keyFile(),
+			Name: host + " on " + s.listener.Addr().String(), RefreshGrace: s.settings.OAuth.RefreshGrace,
+		},
+	}
+	if store.LedgerDir() != "" && !store.Throwaway {
+		jobs = append(jobs, backup.LedgerJob{Jobs: pool, Dir: store.LedgerDir()})
+	}
+	if store.Cluster != nil && !store.Throwaway {
+		jobs = append(jobs, backup.DailyJob{Jobs: pool, Root: filepath.Join(store.Data, "backups"), LedgerDir: store.LedgerDir(), Every: s.settings.Upkeep})
+	}
+	return jobs
+}
+
+// senders has one for each kind of notice in the outbox.
+func (s *Server) senders() map[string]outbox.Sender {
+	return map[string]outbox.Sender{
+		task.PushKind:          task.PushSender(s.Gate, a2a.Poster(s.Outbound)),
+		webhook.Kind:           s.Webhooks.Sender(s.Gate),
+		alert.PushKind:         s.Site.Alerts.PushSender(s.Gate),
+		alert.ReminderKind:     s.Site.Alerts.ReminderSender(s.Gate),
+		signin.ResetKind:       s.Site.SignIn.ResetSender(),
+		signin.EmailChangeKind: s.Site.SignIn.EmailChangeSender(),
+	}
+}
+
+// keyForgetter empties the cache of keys when an account is deleted, and again a minute later, for
+// what a request that was then under way has put back.
+type keyForgetter struct{ gate *caller.Gate }
+
+func (keyForgetter) Schedule() job.Schedule {
+	return job.Schedule{Name: "shredding", Deadline: time.Second, Topics: []int64{live.Shredded}}
+}
+
+func (f keyForgetter) Run(context.Context) (time.Duration, error) {
+	f.gate.Forget()
+	time.AfterFunc(time.Minute, f.gate.Forget)
+	return 0, nil
+}
