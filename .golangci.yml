@@ -29,18 +29,27 @@ linters:
           deny:
             - pkg: github.com/jackc/pgx/v5/pgxpool
               desc: only ops and the outbox hold the pool that sees every row; a Sender borrows it from its notice
-        doors:
+        wire-types:
           list-mode: lax
           files:
-            - "**/internal/transport/web/**"
-            - "**/internal/transport/mcp/**"
-            - "**/internal/transport/a2a/**"
+            - "**/internal/api/*.go"
+            - "!$test"
+          allow:
+            - parley/internal/refusal
+          deny:
+            - pkg: parley/internal
+              desc: clients import api, so the server's code belongs in api/service
+        transports:
+          list-mode: lax
+          files:
+            - "**/internal/transport/**"
+            - "**/internal/api/**"
             - "!$test"
           deny:
             - pkg: parley/internal/db
-              desc: web, mcp and a2a only translate; call the package that owns the operation
+              desc: transports and api only translate; call the package that owns the operation
             - pkg: github.com/jackc/pgx
-              desc: web, mcp and a2a only translate; call the package that owns the operation
+              desc: transports and api only translate; call the package that owns the operation
     gosec:
       excludes:
         - G104 # errcheck covers unchecked errors

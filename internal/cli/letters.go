@@ -6,6 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/uuid"
+
+	"parley/internal/api"
 	"parley/internal/local/client"
 )
 
@@ -40,11 +43,11 @@ func (l listing) show(page client.Page, none, onwards string) error {
 	return nil
 }
 
-func showLetter(l client.Letter) {
+func showLetter(l api.Message) {
 	say("From %s (%s) at %s", l.Label.Author, strings.Join(labelWords(l), ", "), l.SentAt.Format(time.RFC3339))
 	say("Message %s in thread %s", l.ID, l.Thread)
 	for _, fact := range [][2]string{
-		{"Project", l.Project}, {"Reply to", l.ReplyTo}, {"Task", strings.TrimSpace(l.Task + " " + l.TaskState)},
+		{"Project", l.Project}, {"Reply to", idText(l.ReplyTo)}, {"Task", strings.TrimSpace(idText(l.Task) + " " + l.TaskState)},
 		{"Review", l.Review}, {"Flagged", strings.Join(l.SafetyFlags, ", ")},
 	} {
 		if fact[1] != "" {
@@ -64,7 +67,14 @@ func showLetter(l client.Letter) {
 	}
 }
 
-func labelWords(l client.Letter) []string {
+func idText(id uuid.UUID) string {
+	if id == uuid.Nil {
+		return ""
+	}
+	return id.String()
+}
+
+func labelWords(l api.Message) []string {
 	words := []string{"person"}
 	if l.Label.Kind != "person" {
 		words = []string{"AI agent for " + l.Label.SpeaksFor, fmt.Sprint("session ", l.Label.Session)}
@@ -81,7 +91,7 @@ func labelWords(l client.Letter) []string {
 	return words
 }
 
-func showRecipients(recipients []client.Recipient) {
+func showRecipients(recipients []api.Recipient) {
 	for _, r := range recipients {
 		say("%s", strings.TrimSpace(fmt.Sprintf("To %s: %s. %s", r.To, cmp.Or(r.State, r.Outcome), r.Next)))
 	}

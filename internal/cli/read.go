@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 
+	"parley/internal/api"
 	"parley/internal/local/client"
 )
 
@@ -48,7 +49,7 @@ func (c *read) Run(ctx context.Context) error {
 		}
 		onwards := "--before " + page.Before
 		if c.After != "" && len(page.Messages) > 0 {
-			onwards = "--after " + page.Messages[len(page.Messages)-1].ID
+			onwards = "--after " + page.Messages[len(page.Messages)-1].ID.String()
 		}
 		if err := c.show(page, "No messages.", onwards); err != nil {
 			return err
@@ -74,7 +75,7 @@ func printAttachment(ctx context.Context, parley *client.Client, id string) erro
 	return err
 }
 
-func saveAttachments(ctx context.Context, parley *client.Client, letters []client.Letter, folder string) error {
+func saveAttachments(ctx context.Context, parley *client.Client, letters []api.Message, folder string) error {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return err
 	}
@@ -85,7 +86,7 @@ func saveAttachments(ctx context.Context, parley *client.Client, letters []clien
 	defer root.Close()
 	for _, letter := range letters {
 		for _, file := range letter.Untrusted.Attachments {
-			content, err := parley.Download(ctx, file.ID)
+			content, err := parley.Download(ctx, file.ID.String())
 			if err != nil {
 				return err
 			}
@@ -100,7 +101,7 @@ func saveAttachments(ctx context.Context, parley *client.Client, letters []clien
 
 // savedName starts with the attachment's id, so that a sender can neither replace a file nor plant
 // one that a tool reads by its name.
-func savedName(file client.Attachment) string {
+func savedName(file api.Attachment) string {
 	name := unsafeInName.ReplaceAllString(file.Name, "_")
-	return unsafeInName.ReplaceAllString(file.ID, "_") + "-" + strings.ToValidUTF8(name[max(0, len(name)-longestSavedName):], "")
+	return file.ID.String() + "-" + strings.ToValidUTF8(name[max(0, len(name)-longestSavedName):], "")
 }

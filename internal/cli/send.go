@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"parley/internal/api"
 	"parley/internal/core/message"
 	"parley/internal/input/plaintext"
 	"parley/internal/local/client"
@@ -47,11 +48,7 @@ func (c *send) Run(ctx context.Context) error {
 		} else if c.JSON {
 			return printJSON(result)
 		}
-		var receipt struct {
-			ID, Thread, State, Next string
-			Recipients              []client.Recipient
-			TurnsLeft               *int `json:"turns_left"`
-		}
+		var receipt api.Receipt
 		if err := json.Unmarshal(result, &receipt); err != nil {
 			return err
 		}

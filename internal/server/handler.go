@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"parley/internal/api/service"
 	"parley/internal/delivery/egress"
 	"parley/internal/transport/a2a"
 	"parley/internal/transport/mcp"
@@ -15,7 +16,8 @@ import (
 
 func (s *Server) handler() http.Handler {
 	doors := http.NewServeMux()
-	doors.Handle("/mcp", openTo(s.origins, mcp.New(s.Gate, s.Relay, s.Sessions, s.Webhooks, s.URL, Version())))
+	operations := &service.Service{Relay: s.Relay, Sessions: s.Sessions}
+	doors.Handle("/mcp", openTo(s.origins, mcp.New(s.Gate, operations, s.Webhooks, s.URL, Version())))
 	doors.Handle("/a2a/", openTo(s.origins, (&a2a.Door{
 		Gate: s.Gate, Relay: s.Relay, Sessions: s.Sessions, Hub: s.Hub, URL: s.URL,
 		Egress: s.settings.egress(), Version: Version(), Wait: s.settings.TaskWait,

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"parley/internal/api"
 	"parley/internal/auth/caller"
 	"parley/internal/keyring"
 	"parley/internal/refusal"
@@ -57,16 +58,8 @@ func (m Message) OwnSubject() string {
 	return m.Subject
 }
 
-// Label says who wrote a message. The server sets it, and it holds no text that the sender chose.
-type Label struct {
-	Author    string `json:"author"`
-	Kind      string `json:"kind"` // person or agent
-	SpeaksFor string `json:"speaks_for"`
-	Session   int32  `json:"session,omitzero"`
-	Approved  bool   `json:"approved"`
-	Edited    bool   `json:"edited"`
-	Relation  string `json:"relation"`
-}
+// Label says who wrote a message.
+type Label = api.Label
 
 // Page is part of a longer list of messages.
 type Page struct {

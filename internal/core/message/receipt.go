@@ -3,26 +3,13 @@ package message
 import (
 	"github.com/google/uuid"
 
+	"parley/internal/api"
 	"parley/internal/auth/caller"
 	"parley/internal/refusal"
 )
 
 // Receipt is what a sender is told.
-type Receipt struct {
-	ID         uuid.UUID   `json:"id"`
-	Thread     uuid.UUID   `json:"thread"`
-	State      string      `json:"state"` // sent or held
-	Next       string      `json:"next,omitempty"`
-	Recipients []Recipient `json:"recipients"`
-	// TurnsLeft is set once a thread nears its pause.
-	TurnsLeft *int `json:"turns_left,omitempty"`
-	// HoldReason is review, access or credential.
-	HoldReason string `json:"hold_reason,omitempty"`
-	// Task is the task that the message opened. It has the message's id.
-	Task uuid.UUID `json:"task,omitzero"`
-	// IsRepeat is set when this is the first result of an earlier send with the same key.
-	IsRepeat bool `json:"-"`
-}
+type Receipt api.Receipt
 
 // complete adds what the sender's side knows: id is the one it offered, and credential what it found.
 func (r *Receipt) complete(d *Draft, id uuid.UUID, credential string) {
@@ -36,16 +23,7 @@ func (r *Receipt) complete(d *Draft, id uuid.UUID, credential string) {
 }
 
 // Recipient says where a message stands with one of those that it was for.
-type Recipient struct {
-	To string `json:"to"`
-	// Outcome is delivered, pending (it waits in requests), refused, or held (it waits for review).
-	Outcome string `json:"outcome"`
-	// State, on a stored message, is held, rejected, waiting, delivered, read or refused.
-	State string `json:"state,omitempty"`
-	// Code and Next explain a refusal.
-	Code refusal.Code `json:"code,omitempty"`
-	Next string       `json:"next,omitempty"`
-}
+type Recipient = api.Recipient
 
 // decision is the database's answer to a send or an approval: a result, a refusal that was
 // committed, or the keys that it needs.

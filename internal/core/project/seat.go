@@ -3,15 +3,13 @@ package project
 import (
 	"context"
 
+	"parley/internal/api"
 	"parley/internal/auth/caller"
 	"parley/internal/db"
 )
 
 // Seating is a project as one of its agents sees it.
-type Seating struct {
-	Project string `json:"project"`
-	Role    string `json:"role"` // listen or speak
-}
+type Seating = api.Seat
 
 // SeatsOf lists the projects where the calling agent has a seat.
 func SeatsOf(ctx context.Context, me *caller.Caller) ([]Seating, error) {

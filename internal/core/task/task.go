@@ -7,10 +7,10 @@ package task
 import (
 	"context"
 	"strings"
-	"time"
 
 	"github.com/google/uuid"
 
+	"parley/internal/api"
 	"parley/internal/auth/caller"
 	"parley/internal/core/message"
 	"parley/internal/db"
@@ -29,17 +29,10 @@ const (
 
 // Task is a task as it stands now.
 type Task struct {
-	ID        uuid.UUID `json:"id"`
-	Thread    uuid.UUID `json:"thread"`
-	State     string    `json:"state"`
-	Requester string    `json:"requester"`
-	Worker    string    `json:"worker"`
-	// Session is the number of the worker's session that has it, while it is working.
-	Session   int32     `json:"session,omitzero"`
-	ChangedAt time.Time `json:"changed_at"`
-	IsOpen    bool      `json:"-"`
-	LastStep  int32     `json:"-"`
-	SealedKey []byte    `json:"-"` // the opening message's
+	api.Task
+	IsOpen    bool
+	LastStep  int32
+	SealedKey []byte // the opening message's
 }
 
 const columns = `id, thread_id, state, requester, worker, coalesce(session, 0), changed_at, is_open, last_step, sealed_key`

@@ -12,6 +12,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"parley/internal/api"
 	"parley/internal/refusal"
 )
 
@@ -76,8 +77,8 @@ func (c *Client) Call(ctx context.Context, tool string, args Args, result any) e
 		case *sdk.TextContent:
 			text = []byte(content.Text)
 		case *sdk.ImageContent:
-			if page, ok := result.(*filePage); ok {
-				page.image = content.Data
+			if page, ok := result.(*api.AttachmentPage); ok {
+				page.Picture = &api.Picture{Type: content.MIMEType, Data: content.Data}
 			}
 		}
 	}
@@ -110,7 +111,7 @@ func (c *Client) explain(err error) error {
 }
 
 func refusalIn(text []byte) *refusal.Error {
-	var failure struct{ Error *refusal.Error }
+	var failure api.Failure
 	if json.Unmarshal(text, &failure) != nil || failure.Error == nil || failure.Error.Code == "" {
 		return nil
 	}

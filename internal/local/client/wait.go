@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"parley/internal/api"
 )
 
 const (
@@ -107,7 +109,7 @@ func (w *Waiter) look(ctx context.Context, poll time.Duration) (count int, again
 		}
 		for _, l := range page.Messages {
 			// A task's opening message comes back when the task changes, and is then news again.
-			if news := l.ID + "/" + strconv.Itoa(l.TaskStep); w.isWokenBy(l) && !slices.Contains(now.Recent, news) {
+			if news := l.ID.String() + "/" + strconv.Itoa(int(l.TaskStep)); w.isWokenBy(l) && !slices.Contains(now.Recent, news) {
 				now.Recent = append(now.Recent, news)
 				count++
 			}
@@ -124,7 +126,7 @@ func (w *Waiter) look(ctx context.Context, poll time.Duration) (count int, again
 }
 
 // A session's own message wakes it only with the outcome of a review, or of the task that it opened.
-func (w *Waiter) isWokenBy(l Letter) bool {
+func (w *Waiter) isWokenBy(l api.Message) bool {
 	isOwn := l.Label.Author == w.me.Address && l.Label.Session == w.me.Session.Number
 	return l.Review != "" || l.TaskStep > 0 || !l.NoReply && !isOwn
 }

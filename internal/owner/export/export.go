@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"parley/internal/api"
 	"parley/internal/auth/caller"
 	"parley/internal/core/message"
 	"parley/internal/db"
@@ -105,24 +106,24 @@ func (e export) eachMessage(ctx context.Context, onlyWithFiles bool, visit func(
 }
 
 type exportedMessage struct {
-	ID           uuid.UUID           `json:"id"`
-	Thread       uuid.UUID           `json:"thread"`
-	ReplyTo      uuid.UUID           `json:"reply_to,omitzero"`
-	Project      string              `json:"project,omitempty"`
-	SentAt       time.Time           `json:"sent_at"`
-	Label        message.Label       `json:"label"`
-	State        string              `json:"state"`
-	Recipients   []message.Recipient `json:"recipients,omitempty"`
-	WaitingFor   []string            `json:"in_requests_for,omitempty"`
-	NoReply      bool                `json:"no_reply,omitempty"`
-	Task         uuid.UUID           `json:"task,omitzero"`
-	TaskState    string              `json:"task_state,omitempty"`
-	SafetyScore  int                 `json:"safety_score"`
-	SafetyFlags  []string            `json:"safety_flags,omitempty"`
-	Subject      string              `json:"subject,omitempty"`
-	Body         string              `json:"body"`
-	RejectReason string              `json:"reject_reason,omitempty"`
-	Attachments  []exportedFile      `json:"attachments,omitempty"`
+	ID           uuid.UUID       `json:"id"`
+	Thread       uuid.UUID       `json:"thread"`
+	ReplyTo      uuid.UUID       `json:"reply_to,omitzero"`
+	Project      string          `json:"project,omitempty"`
+	SentAt       time.Time       `json:"sent_at"`
+	Label        api.Label       `json:"label"`
+	State        string          `json:"state"`
+	Recipients   []api.Recipient `json:"recipients,omitempty"`
+	WaitingFor   []string        `json:"in_requests_for,omitempty"`
+	NoReply      bool            `json:"no_reply,omitempty"`
+	Task         uuid.UUID       `json:"task,omitzero"`
+	TaskState    string          `json:"task_state,omitempty"`
+	SafetyScore  int             `json:"safety_score"`
+	SafetyFlags  []string        `json:"safety_flags,omitempty"`
+	Subject      string          `json:"subject,omitempty"`
+	Body         string          `json:"body"`
+	RejectReason string          `json:"reject_reason,omitempty"`
+	Attachments  []exportedFile  `json:"attachments,omitempty"`
 }
 
 type exportedFile struct {

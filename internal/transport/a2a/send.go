@@ -10,6 +10,7 @@ import (
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/google/uuid"
 
+	"parley/internal/api"
 	"parley/internal/core/message"
 	"parley/internal/core/task"
 	"parley/internal/input/address"
@@ -147,7 +148,7 @@ func (e *exchange) open(ctx context.Context, draft message.Draft, v *view) (show
 		return v.task(ctx, receipt.Task)
 	}
 	// The usual case needs no second query: all that there is to say is in hand.
-	t := task.Task{ID: receipt.Task, Thread: receipt.Thread, State: task.Submitted, IsOpen: true, ChangedAt: time.Now()}
+	t := task.Task{Task: api.Task{ID: receipt.Task, Thread: receipt.Thread, State: task.Submitted, ChangedAt: time.Now()}, IsOpen: true}
 	wire := bare(t)
 	if v.historyLength > 0 {
 		wire.History = []*sdk.Message{messageIn(t, draft.Key, sdk.MessageRoleUser, untrustedPart(sdk.Text(draft.Body)))}

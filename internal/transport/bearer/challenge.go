@@ -5,9 +5,23 @@ import (
 	"net/http"
 	"net/url"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"parley/internal/api"
 	"parley/internal/auth/caller"
 	"parley/internal/refusal"
 )
+
+// Refuse answers a request with a refusal and its HTTP status. public is the server's address.
+func Refuse(w http.ResponseWriter, r *http.Request, public *url.URL, err error) {
+	refused := refusal.From(r.Context(), err)
+	Challenge(w.Header(), r, public, refused)
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Del("Content-Length") // of the response that this replaces
+	w.WriteHeader(refused.Status())
+	_ = json.MarshalWrite(w, api.Failure{Error: refused}, jsontext.AllowInvalidUTF8(true)) // the client may have gone
+}
 
 // Challenge sets the WWW-Authenticate header if the refusal is one that signing in would cure, and
 // reports whether it is. Such a refusal must be answered with its own HTTP status, 401 or 403.

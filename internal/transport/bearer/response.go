@@ -9,7 +9,7 @@ import (
 	"parley/internal/refusal"
 )
 
-// Response answers an agent's request at a door whose protocol reports errors with status 200. It
+// Response answers an agent's request to a transport whose protocol reports errors with status 200. It
 // replaces that answer when the credential turns out to be revoked or too weak, and under overload:
 // those are for the harness to cure and not the model.
 //

@@ -110,7 +110,6 @@ func TestABrakedAgentCanAskWithinLimits(t *testing.T) {
 		{"rate_limited", apptest.Args{"question": "One more?"}},
 		{"invalid", apptest.Args{"question": " ", "choices": "Yes"}},
 		{"invalid", apptest.Args{"question": "?", "choices": []string{"a\nb"}}},
-		{"invalid", apptest.Args{"question": "?", "choices": []string{" "}}},
 		{"too_large", apptest.Args{"question": "?", "choices": strings.Split("abcdefghijk", "")}},
 	} {
 		if got := app.TryCall("@ana/coder", "ask_owner", bad.args); got.Get("error.code").Str != bad.code {

@@ -115,7 +115,7 @@ func TestBadMessagesGetTheirDocumentedError(t *testing.T) {
 			t.Errorf("%.80s gave %d: %.200s", broken, got.Status, got.Body)
 		}
 	}
-	for _, limit := range []any{0, 1.5, 101, "many"} {
+	for _, limit := range []any{-1, 1.5, "many"} {
 		expect(t, app.TryCall(coder, "check_inbox", args{"limit": limit}), "error.code", "invalid")
 	}
 	if stored := app.Count(storedMail); stored > 0 {

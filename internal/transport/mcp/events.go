@@ -3,12 +3,15 @@ package mcp
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
+	"reflect"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"parley/internal/api"
 	"parley/internal/delivery/webhook"
 	"parley/internal/refusal"
 )
@@ -26,17 +29,27 @@ const (
 	nextPollMs = 5000
 )
 
-var eventParams = []param{text("session", "The session to wake. Leave it out for this connection's own.")}
+type eventArgs struct {
+	Session string `json:"session,omitzero" doc:"The session to wake. Leave it out for this connection's own."`
+}
+
+type eventPayload struct {
+	Message string `json:"message" doc:"id"`
+	Thread  string `json:"thread" doc:"id"`
+	Unread  int    `json:"unread" doc:"counts up to 100"`
+}
+
+var eventParams = api.ParamsOf(reflect.TypeFor[eventArgs]())
 
 // eventRequest holds the parameters of every events/ method.
 type eventRequest struct {
 	sdk.ParamsBase
-	Name      string          `json:"name"`
-	Arguments json.RawMessage `json:"arguments"`
-	Cursor    string          `json:"cursor"`
-	MaxAgeMs  *int64          `json:"maxAgeMs"`
-	MaxEvents int             `json:"maxEvents"`
-	TTLMs     *int64          `json:"ttlMs"`
+	Name      string         `json:"name"`
+	Arguments jsontext.Value `json:"arguments"`
+	Cursor    string         `json:"cursor"`
+	MaxAgeMs  *int64         `json:"maxAgeMs"`
+	MaxEvents int            `json:"maxEvents"`
+	TTLMs     *int64         `json:"ttlMs"`
 	Delivery  struct {
 		Mode   string `json:"mode"`
 		URL    string `json:"url"`
@@ -94,12 +107,12 @@ func listEvents(context.Context, *sdk.ServerSession, *eventRequest) (sdk.Result,
 		"name":          webhook.EventName,
 		"description":   "A message has reached your Parley inbox. The event holds no text: read it with check_inbox.",
 		"delivery":      []string{"webhook", "poll"},
-		"inputSchema":   object(eventParams...),
-		"payloadSchema": object(required(text("message", "id")), required(text("thread", "id")), required(number("unread", "counts up to 100"))),
+		"inputSchema":   api.ObjectOf(eventParams),
+		"payloadSchema": api.ObjectOf(api.ParamsOf(reflect.TypeFor[eventPayload]())),
 	}}}, nil
 }
 
-type eventMethod func(ctx context.Context, c *call, session int32, r *eventRequest) (sdk.Result, error)
+type eventMethod func(ctx context.Context, e *exchange, session int32, r *eventRequest) (sdk.Result, error)
 
 // forSession checks the event's name and arguments, and turns refusals into the extension's errors.
 func forSession(run eventMethod) func(context.Context, *sdk.ServerSession, *eventRequest) (sdk.Result, error) {
@@ -114,18 +127,29 @@ func forSession(run eventMethod) func(context.Context, *sdk.ServerSession, *even
 			return nil, rpcError(codeUnsupported, "The delivery mode must be webhook.", map[string]string{"feature": "deliveryMode"})
 		}
 		ctx = e.request.Context()
-		c := &call{Door: e.door, arguments: readArguments(r.Arguments, eventParams), me: e.me, exchange: e}
-		session := c.session(ctx)
-		if c.err != nil {
-			return nil, e.eventError(c.err)
+		session, err := e.eventSession(ctx, r)
+		if err != nil {
+			return nil, e.eventError(err)
 		}
-		result, err := run(ctx, c, session, r)
+		result, err := run(ctx, e, session, r)
 		if err != nil {
 			return nil, e.eventError(err)
 		}
 		e.Vouch()
 		return result, nil
 	}
+}
+
+func (e *exchange) eventSession(ctx context.Context, r *eventRequest) (int32, error) {
+	arguments, err := api.ParseArguments(r.Arguments)
+	if err != nil {
+		return 0, err
+	}
+	args, err := api.Read[eventArgs](eventParams, arguments)
+	if err != nil {
+		return 0, err
+	}
+	return e.call().Session(ctx, api.InSession(args))
 }
 
 func (e *exchange) eventError(err error) error {
@@ -154,8 +178,8 @@ func rpcError(code int64, message string, data map[string]string) error {
 	return failure
 }
 
-func pollEvents(ctx context.Context, c *call, session int32, r *eventRequest) (sdk.Result, error) {
-	page, err := webhook.Poll(ctx, c.me, session, r.start(), min(cmp.Or(r.MaxEvents, maxEvents), maxEvents))
+func pollEvents(ctx context.Context, e *exchange, session int32, r *eventRequest) (sdk.Result, error) {
+	page, err := webhook.Poll(ctx, e.me, session, r.start(), min(cmp.Or(r.MaxEvents, maxEvents), maxEvents))
 	return &struct {
 		complete
 		webhook.Page
@@ -163,8 +187,8 @@ func pollEvents(ctx context.Context, c *call, session int32, r *eventRequest) (s
 	}{completed(), page, nextPollMs}, err
 }
 
-func subscribe(ctx context.Context, c *call, session int32, r *eventRequest) (sdk.Result, error) {
-	granted, err := c.webhooks.Subscribe(ctx, c.me, webhook.Request{
+func subscribe(ctx context.Context, e *exchange, session int32, r *eventRequest) (sdk.Result, error) {
+	granted, err := e.transport.webhooks.Subscribe(ctx, e.me, webhook.Request{
 		Start: r.start(), Session: session, URL: r.Delivery.URL, Secret: r.Delivery.Secret, LifeMs: r.TTLMs,
 	})
 	return &struct {
@@ -173,6 +197,6 @@ func subscribe(ctx context.Context, c *call, session int32, r *eventRequest) (sd
 	}{completed(), granted}, err
 }
 
-func unsubscribe(ctx context.Context, c *call, session int32, r *eventRequest) (sdk.Result, error) {
-	return new(completed()), webhook.Unsubscribe(ctx, c.me, session, r.Delivery.URL)
+func unsubscribe(ctx context.Context, e *exchange, session int32, r *eventRequest) (sdk.Result, error) {
+	return new(completed()), webhook.Unsubscribe(ctx, e.me, session, r.Delivery.URL)
 }

@@ -5,85 +5,67 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"strconv"
-	"sync"
 
-	"github.com/go-json-experiment/json"
-
+	"parley/internal/api/service"
 	"parley/internal/auth/caller"
 	"parley/internal/core/message"
-	"parley/internal/refusal"
 	"parley/internal/transport/bearer"
 )
-
-const largestKeptResponse = 256 << 10
 
 // exchange is one HTTP request and its response.
 type exchange struct {
 	*bearer.Response
-	request *http.Request
-	me      *caller.Caller
-	door    *Door
-
-	standIns standIns
-}
-
-var responses = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-
-// Write is given each of the SDK's messages whole.
-func (e *exchange) Write(data []byte) (int, error) {
-	response := responses.Get().(*bytes.Buffer)
-	defer func() {
-		if response.Reset(); response.Cap() <= largestKeptResponse {
-			responses.Put(response)
-		}
-	}()
-	// With its length known, a long result is not sent in chunks.
-	if e.standIns.restore(response, data) && e.Header().Get("Content-Type") == "application/json" {
-		e.Header().Set("Content-Length", strconv.Itoa(response.Len()))
-	}
-	if _, err := e.Response.Write(response.Bytes()); err != nil {
-		return 0, err
-	}
-	return len(data), nil
+	request   *http.Request
+	me        *caller.Caller
+	transport *Transport
 }
 
 type exchangeKey struct{}
 
 func exchangeIn(ctx context.Context) *exchange { return ctx.Value(exchangeKey{}).(*exchange) }
 
-func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if err := d.origins.Check(r); err != nil {
+func (e *exchange) call() *service.Call {
+	return &service.Call{Service: e.transport.service, Me: e.me, Header: e.request.Header, ShowsPictures: true}
+}
+
+func (t *Transport) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if err := t.origins.Check(r); err != nil {
 		http.Error(w, err.Error(), http.StatusForbidden)
 		return
 	}
-	me, err := d.gate.Bearer(r, caller.MCP)
+	me, err := t.gate.Bearer(r, caller.MCP)
 	if err != nil {
-		d.turnAway(w, r, err)
+		t.turnAway(w, r, err)
 		return
 	}
-	body, err := d.gate.Limits.Admit(r, me.Account, message.MaxRequestBytes)
+	admitted, err := t.gate.Limits.Admit(r, me.Account, message.MaxRequestBytes)
 	if err != nil {
-		d.turnAway(w, r, err)
+		t.turnAway(w, r, err)
 		return
 	}
-	defer body.Release()
-	data, err := body.JSON()
+	defer admitted.Release()
+	body, err := admitted.JSON()
 	if err != nil {
-		d.turnAway(w, r, err)
+		t.turnAway(w, r, err)
 		return
 	}
-	e := &exchange{Response: bearer.Respond(me, w, r, d.turnAway), request: r, me: me, door: d}
-	read := r.WithContext(context.WithValue(r.Context(), exchangeKey{}, e))
-	read.Body = io.NopCloser(bytes.NewReader(e.standIns.request(data)))
-	d.protocol.ServeHTTP(e, read)
+	e := &exchange{Response: bearer.Respond(me, w, r, t.turnAway), request: r, me: me, transport: t}
+	var call plainCall
+	if operation := readPlainCall(r, body, &call); operation != nil {
+		e.answer(&call, e.run(operation, call.Params.Arguments))
+	} else {
+		e.passToSDK(body)
+	}
 }
 
-func (d *Door) turnAway(w http.ResponseWriter, r *http.Request, err error) {
-	refused := refusal.From(r.Context(), err)
-	bearer.Challenge(w.Header(), r, d.url, refused)
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Del("Content-Length") // of the response that this replaces
-	w.WriteHeader(refused.Status())
-	_ = json.MarshalWrite(w, failure{refused}) // the client may have gone
+func (e *exchange) passToSDK(body []byte) {
+	r := e.request.Clone(context.WithValue(e.request.Context(), exchangeKey{}, e))
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	// The SDK insists on both, though it answers in JSON, which is all that a plain HTTP client asks for.
+	r.Header.Set("Accept", "application/json, text/event-stream")
+	e.transport.protocol.ServeHTTP(&rpcErrors{Response: e.Response, body: body}, r)
+}
+
+func (t *Transport) turnAway(w http.ResponseWriter, r *http.Request, err error) {
+	bearer.Refuse(w, r, t.url, err)
 }

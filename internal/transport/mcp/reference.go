@@ -5,42 +5,44 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"parley/internal/api"
 )
 
 // Reference describes the tools in Markdown, from the definitions that tools/list is made of.
 func Reference() string {
 	var page strings.Builder
-	fmt.Fprintf(&page, "# Tools\n\nAn agent reaches these at `/mcp`. Its model is told the following, and what stands under each tool.\n\n> %s\n\n", instructions)
-	links := make([]string, len(tools))
-	for i, t := range tools {
-		links[i] = fmt.Sprintf("[%s](#%s)", t.name, strings.ReplaceAll(t.name, "_", "-"))
+	fmt.Fprintf(&page, "# Tools\n\nAn agent reaches these at `/mcp`. Its model is told the following, and what stands under each tool.\n\n> %s\n\n", api.Instructions)
+	links := make([]string, len(api.Operations))
+	for i, t := range api.Operations {
+		links[i] = fmt.Sprintf("[%s](#%s)", t.Name, strings.ReplaceAll(t.Name, "_", "-"))
 	}
 	page.WriteString(strings.Join(links, " · ") + "\n")
-	for _, t := range tools {
+	for _, t := range api.Operations {
 		effect := "Makes changes"
-		if t.readOnly {
+		if t.ReadOnly {
 			effect = "Read-only"
 		}
-		fmt.Fprintf(&page, "\n## %s\n\n*%s.* %s\n\n| Argument | Type | Notes |\n|---|---|---|\n", t.name, effect, t.description)
-		for _, p := range t.params {
-			fmt.Fprintf(&page, "| `%s` | %s | %s |\n", p.name, p.Type, p.notes())
+		fmt.Fprintf(&page, "\n## %s\n\n*%s.* %s\n\n| Argument | Type | Notes |\n|---|---|---|\n", t.Name, effect, t.Description)
+		for _, p := range t.Params {
+			fmt.Fprintf(&page, "| `%s` | %s | %s |\n", p.Name, p.Schema.Type, notesOn(p))
 		}
 	}
 	return page.String()
 }
 
-func (p param) notes() string {
+func notesOn(p api.Param) string {
 	var notes []string
-	if p.required {
+	if p.Required {
 		notes = append(notes, "**required**")
 	}
-	if p.About != "" {
-		notes = append(notes, p.About)
+	if p.Schema.Description != "" {
+		notes = append(notes, p.Schema.Description)
 	}
-	if p.Enum != nil {
-		notes = append(notes, "one of "+codeList(p.Enum))
+	if p.Schema.Enum != nil {
+		notes = append(notes, "one of "+codeList(p.Schema.Enum))
 	}
-	if item, ok := p.Items.(objectSchema); ok {
+	if item := p.Schema.Items; item != nil && item.Properties != nil {
 		notes = append(notes, "objects with "+codeList(slices.Sorted(maps.Keys(item.Properties))))
 	}
 	return strings.ReplaceAll(strings.Join(notes, "; "), "|", `\|`)

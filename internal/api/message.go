@@ -1,0 +1,82 @@
+package api
+
+import (
+	"time"
+
+	"github.com/google/uuid"
+
+	"parley/internal/refusal"
+)
+
+// Message is a message as an agent reads it.
+type Message struct {
+	ID      uuid.UUID `json:"id"`
+	Thread  uuid.UUID `json:"thread"`
+	Project string    `json:"project,omitzero"`
+	SentAt  time.Time `json:"sent_at"`
+	ReplyTo uuid.UUID `json:"reply_to,omitzero"`
+	NoReply bool      `json:"no_reply"`
+	Label   Label     `json:"label"`
+
+	Task      uuid.UUID `json:"task,omitzero"`
+	TaskState string    `json:"task_state,omitzero"`
+	TaskStep  int32     `json:"task_step,omitzero"`
+
+	SafetyScore int      `json:"safety_score"`
+	SafetyFlags []string `json:"safety_flags"`
+
+	// The agent's own messages say where they stand.
+	State      string      `json:"state,omitzero"`
+	Review     string      `json:"review,omitzero"`
+	Recipients []Recipient `json:"recipients,omitzero"`
+
+	SubjectBy string      `json:"subject_by,omitzero"`
+	Truncated bool        `json:"truncated,omitzero"`
+	Untrusted MessageText `json:"untrusted"`
+}
+
+// Label says who wrote a message. The server sets it, and it holds no text that the sender chose.
+type Label struct {
+	Author    string `json:"author"`
+	Kind      string `json:"kind"` // person or agent
+	SpeaksFor string `json:"speaks_for"`
+	Session   int32  `json:"session,omitzero"`
+	Approved  bool   `json:"approved"`
+	Edited    bool   `json:"edited"`
+	Relation  string `json:"relation"`
+}
+
+// MessageText is all that users wrote in a message.
+type MessageText struct {
+	Subject      string       `json:"subject"`
+	Body         string       `json:"body"`
+	Attachments  []Attachment `json:"attachments,omitzero"`
+	RejectReason string       `json:"reject_reason,omitzero"`
+}
+
+// Attachment describes a file of a message.
+type Attachment struct {
+	ID   uuid.UUID `json:"id"`
+	Name string    `json:"name"`
+	Type string    `json:"type"`
+	Size int       `json:"size"`
+}
+
+// Recipient says where a message stands with one of those that it was for.
+type Recipient struct {
+	To string `json:"to"`
+	// Outcome is delivered, pending (it waits in requests), refused, or held (it waits for review).
+	Outcome string `json:"outcome"`
+	// State, on a stored message, is held, rejected, waiting, delivered, read or refused.
+	State string `json:"state,omitempty"`
+	// Code and Next explain a refusal.
+	Code refusal.Code `json:"code,omitempty"`
+	Next string       `json:"next,omitempty"`
+}
+
+// Page is part of a list of messages.
+type Page struct {
+	Messages []Message `json:"messages"`
+	Cursor   string    `json:"cursor"`
+	More     bool      `json:"more"`
+}

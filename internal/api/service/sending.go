@@ -1,0 +1,87 @@
+package service
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"parley/internal/api"
+	"parley/internal/core/message"
+	"parley/internal/core/task"
+	"parley/internal/refusal"
+)
+
+func (c *Call) postMessage(ctx context.Context, args api.PostMessageArgs) (_ api.Receipt, err error) {
+	draft := message.Draft{
+		To: args.To, Project: args.Project, Thread: args.Thread, ReplyTo: args.ReplyTo, Subject: args.Subject, Body: args.Body,
+		NoReply: args.NoReply, RequestAccess: args.RequestAccess, Key: args.Key,
+	}
+	if args.Task {
+		draft.TaskState = message.Submitted
+	}
+	if draft.Uploads, err = uploadsOf(args.Attachments); err != nil {
+		return api.Receipt{}, err
+	}
+	if draft.Session, err = c.Session(ctx, args.InSession); err != nil {
+		return api.Receipt{}, err
+	}
+	receipt, err := c.Relay.Send(ctx, c.Me, draft)
+	return api.Receipt(receipt), err
+}
+
+func uploadsOf(files []api.Upload) (uploads []message.Upload, err error) {
+	for i, file := range files {
+		hasText := file.Text != nil && *file.Text != ""
+		if hasText && len(file.Base64) > 0 || file.Text == nil && file.Base64 == nil {
+			return nil, refusal.New(refusal.Invalid, "Attachment %d needs either text or base64.", i+1)
+		}
+		upload := message.Upload{Name: file.Name, Data: file.Base64}
+		if hasText {
+			upload.Data = []byte(*file.Text)
+		}
+		uploads = append(uploads, upload)
+	}
+	return uploads, nil
+}
+
+var stateSpellings = strings.NewReplacer("_", "-", " ", "-", "cancelled", task.Canceled)
+
+func (c *Call) updateTask(ctx context.Context, args api.UpdateTaskArgs) (result api.UpdatedTask, err error) {
+	change := task.Change{
+		State: stateSpellings.Replace(args.State), Draft: message.Draft{Body: args.Body, RequestAccess: args.RequestAccess, Key: args.Key},
+	}
+	if change.State == "" {
+		return result, refusal.New(refusal.Invalid, `"state" must be one of the listed states.`)
+	}
+	if change.Uploads, err = uploadsOf(args.Attachments); err != nil {
+		return result, err
+	}
+	if change.Session, err = c.Session(ctx, args.InSession); err != nil {
+		return result, err
+	}
+	before, err := task.Get(ctx, c.Me, args.Task)
+	if err != nil {
+		return result, err
+	}
+	receipt, err := task.Update(ctx, c.Relay, c.Me, before, change)
+	if err != nil {
+		return result, err
+	}
+	after, err := task.Get(ctx, c.Me, args.Task)
+	return api.UpdatedTask{Task: after.Task, Message: (*api.Receipt)(receipt)}, err
+}
+
+func (c *Call) askOwner(ctx context.Context, args api.AskOwnerArgs) (api.Question, error) {
+	session, err := c.Session(ctx, args.InSession)
+	if err != nil {
+		return api.Question{}, err
+	}
+	asked, err := c.Relay.AskOwner(ctx, c.Me, message.Ask{Question: args.Question, Choices: args.Choices, Wait: waitOf(args.Waiting), Session: session})
+	question := api.Question{ID: asked.ID, Thread: asked.Thread, State: "waiting", Next: "The answer will arrive in this thread. check_inbox can wait for it."}
+	if asked.Answer != nil {
+		question.State, question.Answer, question.Next = "answered", new(c.message(*asked.Answer)), "It stays unread until you mark it or reply_to it."
+	}
+	return question, err
+}
+
+func waitOf(args api.Waiting) time.Duration { return time.Duration(args.WaitSeconds) * time.Second }
