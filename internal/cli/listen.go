@@ -21,10 +21,10 @@ const (
 
 type listen struct {
 	beside
+	Retries int      `help:"How often a run that fails is repeated, after 1, 4, 16 seconds and so on." default:"3" placeholder:"N"`
 	Command []string `arg:"" passthrough:"partial" help:"The program to run and its arguments, after --."`
 }
 
-// Mail that arrives during a run lies past the cursor, so the next wait finds it at once.
 func (c *listen) Run(ctx context.Context) error {
 	if c.Command[0] == "--" {
 		c.Command = c.Command[1:]
@@ -32,26 +32,41 @@ func (c *listen) Run(ctx context.Context) error {
 	if len(c.Command) == 0 {
 		return exit{statusUsage, errors.New("name the command to run: parley listen -- COMMAND")}
 	}
-	// Checked first, because waiting uses up a wake-up.
+	if c.Retries < 0 {
+		return exit{statusUsage, errors.New("--retries cannot be negative")}
+	}
 	if _, err := exec.LookPath(c.Command[0]); err != nil {
 		return err
 	}
 	return c.with(func(parley *client.Client) error {
 		fmt.Fprintf(os.Stderr, "Listening to %s as session %s.\n", parley.Server, parley.Session)
-		for waiter := patientWaiter(parley); ; {
-			count, err := waiter.Wait(ctx, time.Time{})
-			if err == nil {
-				err = c.runOnce(ctx, parley, count)
+		jobs := client.Jobs{Waiter: patientWaiter(parley), Retries: c.Retries, Report: reportRun}
+		jobs.Run = func(ctx context.Context, count int) (bool, error) {
+			err := c.runOnce(ctx, parley, count)
+			if _, ran := errors.AsType[*exec.ExitError](err); ran && ctx.Err() == nil {
+				fmt.Fprintf(os.Stderr, "parley: the command ended with %v.\n", err)
+				return false, nil
 			}
-			if ctx.Err() != nil {
-				return nil //nolint:nilerr // an interrupt is how listening ends
-			} else if _, ran := errors.AsType[*exec.ExitError](err); ran {
-				fmt.Fprintf(os.Stderr, "parley: the command ended with %v. It runs again for the next message.\n", err)
-			} else if err != nil {
-				return err
-			}
+			return err == nil, err
 		}
+		if err := jobs.Serve(ctx); ctx.Err() == nil { // an interrupt is how listening ends
+			return err
+		}
+		return nil
 	})
+}
+
+func reportRun(run client.Outcome) {
+	next := "It runs again for the next message, or when parley listen is next started."
+	switch {
+	case run.Unread == 0:
+		return
+	case run.Succeeded:
+		next = "If it should have read them, check that it may use Parley's tools with nobody there to approve. It runs again for the next message."
+	case run.RetryIn > 0:
+		next = fmt.Sprintf("It runs again in %v.", run.RetryIn)
+	}
+	fmt.Fprintf(os.Stderr, "parley: the command left %s unread. %s\n", counted(run.Unread, "message"), next)
 }
 
 func (c *listen) runOnce(ctx context.Context, parley *client.Client, count int) error {

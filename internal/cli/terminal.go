@@ -41,6 +41,13 @@ func say(format string, args ...any) {
 	fmt.Println(strings.ReplaceAll(escaped(fmt.Sprintf(format, args...)), "\n", `\n`))
 }
 
+func counted(count int, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(count, " ", noun)
+}
+
 // quote prints a user's text behind the margin. It is escaped even in a pipe, where a model reads it.
 func quote(text string) {
 	width, _, _ := term.GetSize(int(os.Stdout.Fd())) // 0 unless it is a terminal

@@ -38,10 +38,8 @@ func (c *wait) Run(ctx context.Context) error {
 		return exit{status: statusTimedOut}
 	case c.JSON:
 		fmt.Printf("{\"count\":%d}\n", count)
-	case count == 1:
-		fmt.Println("1 new message")
 	default:
-		fmt.Println(count, "new messages")
+		fmt.Println(counted(count, "new message"))
 	}
 	return nil
 }

@@ -124,7 +124,7 @@ func TestListenRunsOneAtATimeAndLosesNothing(t *testing.T) {
 	toCoder(app, "Confidential", false)
 	api.fails(1, "not found", "", "listen", "--", "no-such-program")
 	listener := api.start("", "listen", "--", "sh", "-c",
-		`env | grep Confidential; echo "start $PARLEY_COUNT $PARLEY_SESSION$*"; until [ -e go ]; do sleep 0.02; done; echo end; exit 7`)
+		`env | grep Confidential; echo "start $PARLEY_COUNT $PARLEY_SESSION$*"; until [ -e go ]; do sleep 0.02; done; echo end`)
 	listener.prints("start 1")
 	toCoder(app, "Confidential two", false)
 	toCoder(app, "Confidential three", false)

@@ -104,7 +104,9 @@ func (c *Client) exchange(ctx context.Context, tool string, args Args) (_ *sdk.C
 
 // explain drops the layers that the SDK and net/http put round a cause.
 func (c *Client) explain(err error) error {
-	if refused, ok := errors.AsType[*refusal.Error](err); ok {
+	if answer, ok := errors.AsType[foreignAnswer](err); ok {
+		return answer
+	} else if refused, ok := errors.AsType[*refusal.Error](err); ok {
 		return refused
 	}
 	return unreachable(c.Server, err)
@@ -117,9 +119,6 @@ func refusalIn(text []byte) *refusal.Error {
 	}
 	return failure.Error
 }
-
-// mayPass reports whether the same call could succeed in a moment.
-func mayPass(err error) bool { return refusal.Is(err, refusal.Unavailable) }
 
 // backoff spaces attempts out, from a tenth of a second to two seconds.
 type backoff struct{ delay time.Duration }

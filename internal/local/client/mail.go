@@ -112,16 +112,25 @@ func (c *Client) Download(ctx context.Context, id string) (content []byte, err e
 // Send posts a message, and tries again for a while if the server is away or its answer is lost.
 // Every attempt has the same key, so the message is stored once.
 func (c *Client) Send(ctx context.Context, args Args) (receipt json.RawMessage, err error) {
+	return c.CallOnce(ctx, "post_message", args)
+}
+
+// CallOnce is Send for any tool that takes a key.
+func (c *Client) CallOnce(ctx context.Context, tool string, args Args) (result json.RawMessage, err error) {
 	if args["key"] == nil {
 		args["key"] = rand.Text()
 	}
-	err = c.Call(ctx, "post_message", args, &receipt)
 	var spacing backoff
-	for deadline := time.Now().Add(resendTime); mayPass(err) && time.Now().Before(deadline) && spacing.pause(ctx); {
-		err = c.Call(ctx, "post_message", args, &receipt)
+	mayBeStored := false
+	for deadline := time.Now().Add(resendTime); ; {
+		err = c.Call(ctx, tool, args, &result)
+		mayBeStored = mayBeStored || refusal.Is(err, refusal.Unavailable)
+		if !mayPass(err) || time.Now().After(deadline) || !spacing.pause(ctx) {
+			break
+		}
 	}
-	if mayPass(err) {
+	if mayBeStored && isWorthWaitingOut(err) {
 		err = refusal.From(ctx, err).Then("To be sure that it is sent only once, try again with --key %s.", args["key"])
 	}
-	return receipt, err
+	return result, err
 }

@@ -1,11 +1,9 @@
 package client
 
 import (
-	"errors"
-	"fmt"
 	"io"
+	"mime"
 	"net/http"
-	"net/url"
 	"sync"
 
 	"parley/internal/input/address"
@@ -50,8 +48,7 @@ func (t *transport) send(r *http.Request, login Login) (*http.Response, error) {
 	r.Header.Set(address.SessionHeader, address.SessionToHeader(t.session))
 	r.Header.Set("Parley-Pages", "large")
 	response, err := http.DefaultTransport.RoundTrip(r)
-	// The SDK reads a 400 itself, to agree on a revision of the protocol.
-	if err != nil || response.StatusCode < http.StatusMultipleChoices || response.StatusCode == http.StatusBadRequest {
+	if err != nil || isForTheSDK(response) {
 		return response, err
 	}
 	defer response.Body.Close()
@@ -59,13 +56,12 @@ func (t *transport) send(r *http.Request, login Login) (*http.Response, error) {
 	if refused := refusalIn(body); refused != nil {
 		return nil, refused
 	}
-	return nil, fmt.Errorf("it answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	return nil, explainStatus(login.Server, response)
 }
 
-func unreachable(server string, err error) error {
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		err = failed.Err
-	}
-	return refusal.New(refusal.Unavailable, "Parley cannot be reached at %s: %v.", server, err).
-		Then("Check the address, and that the server is running.")
+// isForTheSDK includes Parley's own 400, which the SDK reads to agree on a revision of the protocol.
+func isForTheSDK(response *http.Response) bool {
+	kind, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
+	return kind != "text/html" && response.StatusCode < http.StatusMultipleChoices ||
+		kind == "application/json" && response.StatusCode == http.StatusBadRequest
 }

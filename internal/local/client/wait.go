@@ -2,31 +2,17 @@ package client
 
 import (
 	"context"
-	"errors"
 	"math"
-	"slices"
 	"strconv"
 	"time"
 
 	"parley/internal/api"
 )
 
-const (
-	longestPoll = 50 * time.Second
-	// rememberedWakings bounds the ids that are kept beside the cursor.
-	rememberedWakings = 1000
-)
+const longestPoll = 50 * time.Second
 
-// told is how far a session has been told of its mail.
-type told struct {
-	Cursor string `json:"cursor"`
-	// Recent keeps a message from waking the session again when a lapsed claim moves it past the cursor.
-	Recent []string `json:"recent"`
-}
-
-var errOvertaken = errors.New("another waiter moved the cursor")
-
-// Waiter tells one session of each message once, however many processes wait for it.
+// Waiter tells one session of each message once, however many processes wait for it, and again of
+// what did not fit the page that it then read.
 type Waiter struct {
 	*Client
 	// Trouble, if set, hears when the server stops answering.
@@ -34,9 +20,11 @@ type Waiter struct {
 
 	me      Identity
 	failing bool
+	// startsJobs is set if each wake-up stays unfinished until a job has dealt with it.
+	startsJobs bool
 }
 
-// Wait returns the number of unread messages that the session had not been told of, as soon as there
+// Wait returns the number of unread messages that the session is to be woken for, as soon as there
 // are any, or 0 at the deadline. A zero deadline is none. Even past the deadline it looks once.
 // It outlasts a server's absence, and fails for that only if the server never answered.
 func (w *Waiter) Wait(ctx context.Context, deadline time.Time) (count int, err error) {
@@ -63,7 +51,7 @@ func (w *Waiter) Wait(ctx context.Context, deadline time.Time) (count int, err e
 			return count, nil
 		case ctx.Err() != nil:
 			return 0, ctx.Err()
-		case err != nil && !mayPass(err):
+		case err != nil && !isWorthWaitingOut(err):
 			return 0, err
 		case err != nil && !w.failing && w.Trouble != nil:
 			w.Trouble(err)
@@ -86,43 +74,35 @@ func (w *Waiter) Wait(ctx context.Context, deadline time.Time) (count int, err e
 	}
 }
 
-// look polls once, and moves the cursor past what it finds. again means that there may be more now.
-func (w *Waiter) look(ctx context.Context, poll time.Duration) (count int, again bool, err error) {
-	if w.me.Address == "" {
-		if w.me, err = w.Whoami(ctx); err != nil {
-			return 0, false, err
-		}
-	}
-	path := fileFor(w.home.Waking(), w.Server, w.me.Address, w.Session)
-	var from told
-	if err := read(path, &from); err != nil {
-		return 0, false, err
+// unread is a page of a session's unread mail, as far as waking needs it.
+type unread struct {
+	messages []unreadMessage
+	cursor   string
+	more     bool
+}
+
+type unreadMessage struct {
+	id string
+	// news differs each time that a task's opening message comes back because the task has changed.
+	news  string
+	wakes bool
+}
+
+// unreadAfter is all that a Waiter asks of the server about mail. It waits up to poll if there is none.
+// A limit of 0 gives the page that a session gets when it asks for no other.
+func (w *Waiter) unreadAfter(ctx context.Context, cursor string, limit int, poll time.Duration) (unread, error) {
+	args := Args{"after": cursor, "wait_seconds": int(math.Ceil(poll.Seconds()))}
+	if limit > 0 {
+		args["limit"] = limit
 	}
 	var page Page
-	err = w.Call(ctx, "check_inbox", Args{"after": from.Cursor, "limit": largestPage, "wait_seconds": int(math.Ceil(poll.Seconds()))}, &page)
-	if err != nil || len(page.Messages) == 0 {
-		return 0, false, err
+	err := w.Call(ctx, "check_inbox", args, &page)
+	found := unread{cursor: page.Cursor, more: page.More}
+	for _, l := range page.Messages {
+		id := l.ID.String()
+		found.messages = append(found.messages, unreadMessage{id, id + "/" + strconv.Itoa(int(l.TaskStep)), w.isWokenBy(l)})
 	}
-	_, err = update(ctx, path, func(now *told) error {
-		if now.Cursor != from.Cursor {
-			return errOvertaken
-		}
-		for _, l := range page.Messages {
-			// A task's opening message comes back when the task changes, and is then news again.
-			if news := l.ID.String() + "/" + strconv.Itoa(int(l.TaskStep)); w.isWokenBy(l) && !slices.Contains(now.Recent, news) {
-				now.Recent = append(now.Recent, news)
-				count++
-			}
-		}
-		now.Cursor, now.Recent = page.Cursor, now.Recent[max(0, len(now.Recent)-rememberedWakings):]
-		return nil
-	})
-	if errors.Is(err, errOvertaken) {
-		return 0, true, nil
-	} else if err != nil {
-		return 0, false, err
-	}
-	return count, page.More || count == 0, nil
+	return found, err
 }
 
 // A session's own message wakes it only with the outcome of a review, or of the task that it opened.
