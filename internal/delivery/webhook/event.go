@@ -17,7 +17,11 @@ import (
 // EventName names the only kind of event.
 const EventName = "message.received"
 
-const cursorPrefix = "e"
+const (
+	cursorPrefix = "e"
+	// pageEndMark comes before the second number of a poller's cursor, which stands in for a webhook's page_end.
+	pageEndMark = "p"
+)
 
 // Event is one message that wakes a session.
 type Event struct {
@@ -35,11 +39,12 @@ type Data struct {
 	Unread  int       `json:"unread"`
 }
 
-// pending is what events_after returns.
+// pending is what next_events returns.
 type pending struct {
 	Head      int64
 	Unread    int
 	Truncated bool
+	PageEnd   *int64 `json:"page_end"`
 	Events    []struct {
 		ID, Message, Thread uuid.UUID
 		Position            int64
@@ -66,12 +71,21 @@ func (s Start) positions() (after *int64, floor int64, err error) {
 	if s.Cursor == "" {
 		return nil, floor, nil
 	}
-	digits, ok := strings.CutPrefix(strings.TrimSpace(s.Cursor), cursorPrefix)
+	digits, _, _ := strings.Cut(strings.TrimSpace(s.Cursor), pageEndMark)
+	digits, ok := strings.CutPrefix(digits, cursorPrefix)
 	position, err := strconv.ParseInt(digits, 10, 64)
 	if !ok || err != nil || position < 0 {
 		return nil, 0, refusal.New(refusal.Invalid, "That is not a cursor of these events.").Then("Pass the last one unchanged, or null to start from now.")
 	}
 	return &position, floor, nil
+}
+
+func (s Start) pageEnd() *int64 {
+	_, digits, _ := strings.Cut(strings.TrimSpace(s.Cursor), pageEndMark)
+	if position, err := strconv.ParseInt(digits, 10, 64); err == nil {
+		return &position
+	}
+	return nil
 }
 
 func cursorAt(position int64) string { return cursorPrefix + strconv.FormatInt(position, 10) }
@@ -92,7 +106,7 @@ func Poll(ctx context.Context, me *caller.Caller, session int32, start Start, li
 	}
 	limit = max(limit, 1)
 	var found pending
-	if err := me.DB.Call(ctx, &found, "poll_events($1, $2, $3, $4)", session, after, floor, limit+1); err != nil {
+	if err := me.DB.Call(ctx, &found, "poll_events($1, $2, $3, $4, $5)", session, after, floor, limit+1, start.pageEnd()); err != nil {
 		return Page{}, err
 	}
 	page := Page{Events: []Event{}, Cursor: cursorAt(found.Head), Truncated: found.Truncated, HasMore: len(found.Events) > limit}
@@ -101,6 +115,9 @@ func Poll(ctx context.Context, me *caller.Caller, session int32, start Start, li
 	}
 	if page.HasMore {
 		page.Cursor = cursorAt(found.Events[limit-1].Position)
+	}
+	if found.PageEnd != nil {
+		page.Cursor += pageEndMark + strconv.FormatInt(*found.PageEnd, 10)
 	}
 	return page, nil
 }

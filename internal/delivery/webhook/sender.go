@@ -35,7 +35,7 @@ func (h *Hooks) Sender(gate *caller.Gate) outbox.Sender {
 			wrapped         caller.WrappedVault
 		)
 		err := notice.DB.QueryRow(ctx, `
-			SELECT w.agent_id, is_live(w), w.expires_at <= now(), w.sealed, events_after(w.agent_id, w.session, w.position, 2, w.told),
+			SELECT w.agent_id, is_live(w), w.expires_at <= now(), w.sealed, next_events(w.agent_id, w.session, w.position, w.page_end, 2, w.told),
 			       v.account_id, v.key_version, v.wrapped
 			FROM webhooks w JOIN vaults v USING (account_id) WHERE w.id = $1`, notice.Target).
 			Scan(&agent, &isLive, &expired, &sealed, &found, &wrapped.ID, &wrapped.Version, &wrapped.Wrapped)
@@ -60,12 +60,14 @@ func (h *Hooks) Sender(gate *caller.Gate) outbox.Sender {
 				"code": Forbidden, "message": "Forbidden", "data": map[string]string{"reason": "Access revoked"},
 			}})
 		case len(found.Events) == 0:
-			_, err := notice.DB.Exec(ctx, `UPDATE webhooks SET position = $2 WHERE id = $1 AND position < $2`, notice.Target, found.Head)
+			_, err := notice.DB.Exec(ctx, `
+				UPDATE webhooks SET position = $2, page_end = $3
+				WHERE id = $1 AND position <= $2 AND (position, page_end) IS DISTINCT FROM ($2, $3)`, notice.Target, found.Head, found.PageEnd)
 			return err
 		}
 		event, position := found.event(0), found.Events[0].Position
 		event.Cursor = cursorAt(position)
-		id := fmt.Sprintf("msg_%x", vault.Fingerprint("webhook message", []byte(t.ID), caller.RowID(position))[:16])
+		id := fmt.Sprintf("msg_%x", vault.Fingerprint("webhook message", []byte(t.ID), caller.RowID(position), event.ID[:])[:16])
 		return settle(ctx, notice, found, h.post(ctx, t, id, event))
 	}
 }
@@ -90,9 +92,9 @@ func settle(ctx context.Context, notice outbox.Notice, found pending, failure er
 		return errors.Join(errors.New(failure.Error()), err) // no longer permanent
 	}
 	_, err := notice.DB.Exec(ctx, `
-		UPDATE webhooks SET position = $2, told = $3::uuid || told[:$4::integer - 1],
+		UPDATE webhooks SET position = $2, page_end = $6, told = $3::uuid || told[:$4::integer - 1],
 			delivered_at = CASE WHEN $5 THEN now() ELSE delivered_at END, failing = NOT $5
-		WHERE id = $1`, notice.Target, found.Events[0].Position, found.Events[0].ID, rememberedEvents, failure == nil)
+		WHERE id = $1`, notice.Target, found.Events[0].Position, found.Events[0].ID, rememberedEvents, failure == nil, found.PageEnd)
 	if err == nil && len(found.Events) > 1 {
 		_, err = notice.DB.Exec(ctx, `SELECT nudge($1, $2)`, Kind, notice.Target)
 	}

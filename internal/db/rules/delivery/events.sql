@@ -29,12 +29,12 @@ LANGUAGE sql STABLE AS $$
   FROM mailboxes WHERE party_id = p_agent
 $$;
 
-CREATE FUNCTION parley_api.poll_events(p_session integer, p_after bigint, p_floor bigint, p_limit integer) RETURNS jsonb
+CREATE FUNCTION parley_api.poll_events(p_session integer, p_after bigint, p_floor bigint, p_limit integer, p_page_end bigint DEFAULT NULL) RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
   me caller := reader();
 BEGIN
   PERFORM release_lapsed_of(me.party);
-  RETURN (SELECT events_after(me.party, p_session, start, p_limit, '{}')::jsonb || jsonb_build_object('truncated', truncated)
+  RETURN (SELECT next_events(me.party, p_session, start, p_page_end, p_limit, '{}') || jsonb_build_object('truncated', truncated)
           FROM events_start(me.party, p_after, p_floor));
 END $$;

@@ -116,9 +116,10 @@ CREATE TRIGGER ends_webhooks AFTER UPDATE OF suspended_at ON accounts
 SET LOCAL ROLE parley_rules;
 
 -- An agent that waits for a webhook reads nothing meanwhile, so a job frees its lapsed claims.
--- Nudging a webhook that has expired removes it.
+-- Nudging a webhook that has expired removes it. One whose session has read a page may have an event again.
 CREATE FUNCTION parley_private.tend_webhooks(p_agent bigint) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM release_lapsed_of(p_agent);
-  PERFORM nudge('webhook', id) FROM webhooks w WHERE agent_id = p_agent AND NOT is_live(w);
+  PERFORM nudge('webhook', id) FROM webhooks w WHERE agent_id = p_agent
+    AND (NOT is_live(w) OR page_end IS NOT NULL AND NOT failing AND page_end IS DISTINCT FROM first_page_end(p_agent, session));
 END $$;
