@@ -81,7 +81,7 @@ func TestWakeUpsThatNeverComeAreMadeUpFor(t *testing.T) {
 	_, err := w.store.Jobs.Exec(t.Context(), `UPDATE accounts SET suspended_at = now() WHERE id = (party_at('@p2')).id`)
 	apptest.Must(t, err)
 	_ = cabled.End(os.Kill)
-	if got := woken(t, poll); got.status != http.StatusUnauthorized {
+	if got := woken(t, poll); got.status != http.StatusForbidden {
 		t.Fatalf("after the other node died, the waiter got %s", got.Raw)
 	}
 }

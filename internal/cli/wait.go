@@ -28,7 +28,9 @@ func (c *wait) Run(ctx context.Context) error {
 	}
 	var count int
 	err := c.with(func(parley *client.Client) (err error) {
-		count, err = patientWaiter(parley).Wait(ctx, time.Now().Add(c.Timeout))
+		waiter := patientWaiter(parley)
+		waiter.StopsIfSuspended = true
+		count, err = waiter.Wait(ctx, time.Now().Add(c.Timeout))
 		return err
 	})
 	switch {

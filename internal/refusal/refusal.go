@@ -25,8 +25,10 @@ const (
 	KeyReused        Code = "key_reused"
 	TaskEnded        Code = "task_ended"
 	Unavailable      Code = "unavailable"
-	// Unauthenticated means the credential is missing, revoked, expired or suspended.
+	// Unauthenticated means the credential is missing, revoked or expired, or is a suspended person's.
 	Unauthenticated Code = "unauthenticated"
+	// Suspended means that an agent's credential is good, and will count again once its account is restored.
+	Suspended Code = "suspended"
 	// InsufficientScope means that a read-only token tried to change something.
 	InsufficientScope Code = "insufficient_scope"
 )
@@ -57,7 +59,7 @@ func (e *Error) Status() int {
 	switch e.Code {
 	case Unauthenticated:
 		return http.StatusUnauthorized
-	case InsufficientScope:
+	case InsufficientScope, Suspended:
 		return http.StatusForbidden
 	case NotFound:
 		return http.StatusNotFound

@@ -140,12 +140,18 @@ func TestAMistakenRefreshHarmsNothing(t *testing.T) {
 	h.whoami(h.issued(h.refresh(" "+strings.ToUpper(tokens.refresh)+"\r\n", nil)).access)
 }
 
-func TestASuspendedAccountGetsNoTokens(t *testing.T) {
+func TestASuspendedAccountsTokensOpenNothingUntilItIsRestored(t *testing.T) {
 	h := start(t)
 	code := h.sentBack(h.Post("@ben", h.authorizeURL(nil), url.Values{"answer": {"allow"}, "agent": {"@ben/reviewer"}})).Get("code")
 	tokens := h.issued(h.exchange(code, nil))
 	apptest.Must(t, admin.SetSuspended(t.Context(), h.As("@ana"), "@ben", true))
-	h.dead(tokens)
+	renewed := h.issued(h.refresh(tokens.refresh, nil))
+	for _, token := range []string{tokens.access, renewed.access} {
+		h.status(h.CallWith(token, "whoami", nil), http.StatusForbidden)
+	}
+	apptest.Must(t, admin.SetSuspended(t.Context(), h.As("@ana"), "@ben", false))
+	h.whoami(renewed.access)
+	h.whoami(h.issued(h.refresh(renewed.refresh, nil)).access)
 }
 
 // A transaction holds the connection's row until both wait for it, so each order really happens.

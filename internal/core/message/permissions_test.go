@@ -225,8 +225,10 @@ func (x trial) send(s string, t *modelThread, to []string, draft message.Draft) 
 
 func (x trial) expect(s string, t *modelThread, to []string) (sent *modelMessage, code refusal.Code, held bool) {
 	sent = &modelMessage{author: s, outcome: map[string]string{}}
-	if x.suspended[ownerOf(s)] {
+	if x.suspended[s] {
 		return sent, refusal.Unauthenticated, false
+	} else if x.suspended[ownerOf(s)] {
+		return sent, refusal.Suspended, false
 	} else if !t.admits(s) {
 		return sent, refusal.NotFound, false
 	}

@@ -83,7 +83,7 @@ func TestSuspensionEndsStreamsAndLongPollsOnEveryNode(t *testing.T) {
 	if carried := <-stream; !strings.Contains(carried, "signed-out") {
 		t.Errorf("the stream carried %q", carried)
 	}
-	wantStatus(t, <-poll, http.StatusUnauthorized)
+	wantStatus(t, <-poll, http.StatusForbidden)
 	wantStatus(t, app.Get("@ben", "/"), http.StatusSeeOther)
 
 	wantStatus(t, app.Post("@ana", "/admin/accounts/ben/restore", nil), http.StatusNoContent)

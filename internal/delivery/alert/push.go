@@ -27,6 +27,8 @@ const (
 	deviceField    = "push device"
 	authBytes      = 16
 	secondsInQueue = 24 * 60 * 60
+	// Every push is padded to this. Firefox on Android refuses the library's 4,096 bytes.
+	pushBytes = 1024
 )
 
 // Device is a browser's push subscription. Its keys are in base64url.
@@ -88,8 +90,9 @@ func (c *Channels) PushSender(gate *caller.Gate) outbox.Sender {
 			wrapped  caller.WrappedVault
 		)
 		err := notice.DB.QueryRow(ctx, `
-			SELECT still_counts(d.credential_id), due_alert($2, d.credential_id, d.account_id, d.told, d.alerted_at), d.sealed,
-			       v.account_id, v.key_version, v.wrapped
+			SELECT is_signed_in(d.credential_id),
+			       CASE WHEN still_counts(d.credential_id) THEN due_alert($2, d.credential_id, d.account_id, d.told, d.alerted_at) END,
+			       d.sealed, v.account_id, v.key_version, v.wrapped
 			FROM push_devices d JOIN vaults v USING (account_id) WHERE d.credential_id = $1`, notice.Target, PushKind).
 			Scan(&signedIn, &news, &sealed, &wrapped.ID, &wrapped.Version, &wrapped.Wrapped)
 		drop := func() error {
@@ -136,7 +139,7 @@ func (c *Channels) push(ctx context.Context, vault *keyring.Vault, device Device
 	subscription := &webpush.Subscription{Endpoint: device.Endpoint, Keys: webpush.Keys{Auth: device.Auth, P256dh: device.P256dh}}
 	return outbox.Outcome(webpush.SendNotificationWithContext(ctx, payload, subscription, &webpush.Options{ //nolint:bodyclose // Outcome does
 		HTTPClient: c.Client, Subscriber: "https://" + c.URL.Host, VAPIDPrivateKey: private, VAPIDPublicKey: public,
-		TTL: secondsInQueue, Urgency: webpush.UrgencyHigh,
+		TTL: secondsInQueue, Urgency: webpush.UrgencyHigh, RecordSize: pushBytes,
 		// A device that was offline gets only the latest.
 		Topic: "needsyou",
 	}))

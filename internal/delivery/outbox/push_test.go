@@ -32,6 +32,8 @@ func TestABurstIsOnePushWithNoContent(t *testing.T) {
 	got := next(t, d.heard)
 	want(t, "the push", d.decrypt(got), fmt.Sprintf(`{"path":"/#request-%s","title":"2 things need you"}`, first.ID))
 
+	want(t, "its size, which a phone's push service must take", len(got.body), 1024)
+
 	key, err := alert.PushKey(d.As("@ben"))
 	apptest.Must(t, err)
 	want(t, "signed with the key that browsers are given", strings.HasSuffix(got.header.Get("Authorization"), "k="+key), true)

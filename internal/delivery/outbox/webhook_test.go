@@ -117,10 +117,6 @@ func TestWebhooksEnd(t *testing.T) {
 	gone("ended by the owner", true)
 
 	r.subscribe(r.params(""))
-	r.decide("@ana", "set_suspended('@ben', true)::text || set_suspended('@ben', false)::text")
-	gone("suspended", true)
-
-	r.subscribe(r.params(""))
 	r.decide("@ben", "revoke_connections($1, NULL)", reviewer)
 	gone("revoked", true)
 }

@@ -30,15 +30,17 @@ func (h *Hooks) Sender(gate *caller.Gate) outbox.Sender {
 		var (
 			agent           int64
 			isLive, expired bool
+			suspended       bool
 			sealed          []byte
 			found           pending
 			wrapped         caller.WrappedVault
 		)
 		err := notice.DB.QueryRow(ctx, `
-			SELECT w.agent_id, is_live(w), w.expires_at <= now(), w.sealed, next_events(w.agent_id, w.session, w.position, w.page_end, 2, w.told),
+			SELECT w.agent_id, is_live(w), w.expires_at <= now(), suspended_since(w.account_id) IS NOT NULL,
+			       w.sealed, next_events(w.agent_id, w.session, w.position, w.page_end, 2, w.told),
 			       v.account_id, v.key_version, v.wrapped
 			FROM webhooks w JOIN vaults v USING (account_id) WHERE w.id = $1`, notice.Target).
-			Scan(&agent, &isLive, &expired, &sealed, &found, &wrapped.ID, &wrapped.Version, &wrapped.Wrapped)
+			Scan(&agent, &isLive, &expired, &suspended, &sealed, &found, &wrapped.ID, &wrapped.Version, &wrapped.Wrapped)
 		if errors.Is(err, pgx.ErrNoRows) {
 			return nil
 		} else if err != nil {
@@ -59,6 +61,8 @@ func (h *Hooks) Sender(gate *caller.Gate) outbox.Sender {
 			return h.post(ctx, t, "msg_terminated_"+rand.Text(), map[string]any{"type": "terminated", "error": map[string]any{
 				"code": Forbidden, "message": "Forbidden", "data": map[string]string{"reason": "Access revoked"},
 			}})
+		case suspended:
+			return nil // restoring the account runs this again
 		case len(found.Events) == 0:
 			_, err := notice.DB.Exec(ctx, `
 				UPDATE webhooks SET position = $2, page_end = $3

@@ -68,5 +68,5 @@ func mayPass(err error) bool {
 // isWorthWaitingOut is for those who wait for hours. Some proxies answer 404 while the server restarts.
 func isWorthWaitingOut(err error) bool {
 	_, isForeign := errors.AsType[foreignAnswer](err)
-	return isForeign || mayPass(err)
+	return isForeign || mayPass(err) || refusal.Is(err, refusal.Suspended)
 }

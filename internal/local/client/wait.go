@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"parley/internal/api"
+	"parley/internal/refusal"
 )
 
 const longestPoll = 50 * time.Second
@@ -17,6 +18,8 @@ type Waiter struct {
 	*Client
 	// Trouble, if set, hears when the server stops answering.
 	Trouble func(error)
+	// StopsIfSuspended is for a caller that can report it and be started again. Others wait for the account's restoring.
+	StopsIfSuspended bool
 
 	me      Identity
 	failing bool
@@ -51,7 +54,7 @@ func (w *Waiter) Wait(ctx context.Context, deadline time.Time) (count int, err e
 			return count, nil
 		case ctx.Err() != nil:
 			return 0, ctx.Err()
-		case err != nil && !isWorthWaitingOut(err):
+		case err != nil && !isWorthWaitingOut(err), w.StopsIfSuspended && refusal.Is(err, refusal.Suspended):
 			return 0, err
 		case err != nil && !w.failing && w.Trouble != nil:
 			w.Trouble(err)

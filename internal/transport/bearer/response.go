@@ -38,10 +38,14 @@ func (r *Response) Vouch() { r.vouchedFor.Store(true) }
 // Refuse notes that an operation failed, and returns what the caller may be told about it.
 func (r *Response) Refuse(err error) *refusal.Error {
 	refused := refusal.From(r.request.Context(), err)
-	if refused.Code == refusal.Unauthenticated || refused.Code == refusal.InsufficientScope || refused.Overload {
+	if isShutOut(refused) || refused.Code == refusal.InsufficientScope || refused.Overload {
 		r.forHarness.Store(refused)
 	}
 	return refused
+}
+
+func isShutOut(err error) bool {
+	return refusal.Is(err, refusal.Unauthenticated) || refusal.Is(err, refusal.Suspended)
 }
 
 func (r *Response) WriteHeader(status int) {
@@ -50,7 +54,7 @@ func (r *Response) WriteHeader(status int) {
 	}
 	r.started = true
 	if r.forHarness.Load() == nil && !r.vouchedFor.Load() {
-		if err := r.me.Check(r.request.Context()); refusal.Is(err, refusal.Unauthenticated) {
+		if err := r.me.Check(r.request.Context()); isShutOut(err) {
 			r.forHarness.Store(refusal.From(r.request.Context(), err))
 		}
 	}

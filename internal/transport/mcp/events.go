@@ -161,7 +161,7 @@ func (e *exchange) eventError(err error) error {
 		return rpcError(codeNotFound, refused.Error(), map[string]string{"kind": "subscription"})
 	case refusal.RateLimited:
 		return rpcError(codeResourceExhausted, refused.Error(), map[string]string{"limit": "subscriptions"})
-	case refusal.Unauthenticated, refusal.InsufficientScope:
+	case refusal.Unauthenticated, refusal.Suspended, refusal.InsufficientScope:
 		return rpcError(webhook.Forbidden, refused.Error(), nil)
 	case refusal.Unavailable:
 		return rpcError(jsonrpc.CodeInternalError, refused.Error(), nil)

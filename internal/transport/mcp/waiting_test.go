@@ -2,6 +2,7 @@ package mcp_test
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -89,7 +90,9 @@ func TestRevokingOrSuspendingEndsALongPoll(t *testing.T) {
 			other.CallWith(app.Tokens[reviewer], "post_message", args{"to": coder, "body": "Still here"}),
 			other.CallWith(app.Tokens[reviewer], "whoami", args{"unknown": 1}),
 		} {
-			if got.Status != http.StatusUnauthorized || got.Header.Get("WWW-Authenticate") == "" {
+			// A challenge makes a harness give up its sign-in, which a suspended agent will need again.
+			answer := fmt.Sprint(got.Status, " ", gjson.Get(got.Body, "error.code"), " ", got.Header.Get("WWW-Authenticate") != "")
+			if answer != map[string]string{"revoked": "401 unauthenticated true", "suspended": "403 suspended false"}[name] {
 				t.Errorf("once %s, got %d: %s", name, got.Status, got.Body)
 			}
 		}

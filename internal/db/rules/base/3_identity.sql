@@ -1,10 +1,14 @@
 -- Who is calling. The server puts a proof of the caller's cookie or token in a setting that lasts
 -- for the transaction; only its hash is stored. No id that the server supplies is ever believed.
 
+-- Those that have not ended. A suspension keeps them from being honoured, and no more.
+CREATE VIEW parley_private.live_credentials AS SELECT * FROM credentials WHERE revoked_at IS NULL AND expires_at > now();
+GRANT SELECT ON parley_private.live_credentials TO parley_jobs;
+
 CREATE VIEW parley_private.honoured AS
   SELECT c.hash, coalesce(c.connection_id, c.id) AS id, c.party_id, c.account_id, a.work_domain, c.audience, c.read_only, c.expires_at
-  FROM credentials c JOIN accounts a ON a.id = c.account_id
-  WHERE c.revoked_at IS NULL AND c.expires_at > now() AND a.suspended_at IS NULL;
+  FROM live_credentials c JOIN accounts a ON a.id = c.account_id
+  WHERE a.suspended_at IS NULL;
 
 CREATE VIEW parley_private.presented AS
   SELECT * FROM honoured WHERE hash = sha256(decode(current_setting('parley.proof', true), 'hex'));
@@ -25,6 +29,10 @@ BEGIN
     RETURN me;
   ELSIF EXISTS (SELECT FROM presented) THEN
     PERFORM refuse('insufficient_scope', 'This connection is read-only.', 'The owner can connect it again with the scope parley:write.');
+  -- A person is sent to sign in, and is told there.
+  ELSIF EXISTS (SELECT FROM live_credentials WHERE hash = sha256(decode(current_setting('parley.proof', true), 'hex')) AND party_id <> account_id) THEN
+    PERFORM refuse('suspended', 'This agent''s account is suspended.',
+      'Only the admin of this server can restore it. This sign-in will then work again, so keep it.');
   END IF;
   PERFORM refuse('unauthenticated', 'This sign-in or token is not valid.', 'Sign in again, or ask the owner for a new token.');
 END $$;

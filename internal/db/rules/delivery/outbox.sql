@@ -18,8 +18,12 @@ BEGIN
   PERFORM changed(0);
 END $$;
 
--- Whether a browser session or a connection would still be let in.
+-- Whether a browser session or a connection has neither expired nor been revoked.
+CREATE FUNCTION parley_private.is_signed_in(p_credential bigint) RETURNS boolean LANGUAGE sql STABLE AS $$
+  SELECT EXISTS (SELECT FROM live_credentials WHERE id = p_credential)
+$$;
+
+-- Whether it would be let in now.
 CREATE FUNCTION parley_private.still_counts(p_credential bigint) RETURNS boolean LANGUAGE sql STABLE AS $$
-  SELECT EXISTS (SELECT FROM credentials c JOIN accounts a ON a.id = c.account_id
-                 WHERE c.id = p_credential AND c.revoked_at IS NULL AND c.expires_at > now() AND a.suspended_at IS NULL)
+  SELECT EXISTS (SELECT FROM live_credentials WHERE id = p_credential AND suspended_since(account_id) IS NULL)
 $$;

@@ -1,8 +1,9 @@
 -- Webhooks. Each belongs to the connection that made it. Whatever changes an agent's webhooks takes
 -- its mailbox first, as a delivery does.
 
+-- Its time stands still while its account is suspended.
 CREATE FUNCTION parley_private.is_live(w webhooks) RETURNS boolean LANGUAGE sql STABLE AS $$
-  SELECT NOT w.ended AND w.expires_at > now() AND still_counts(w.credential_id)
+  SELECT NOT w.ended AND w.expires_at > least(suspended_since(w.account_id), now()) AND is_signed_in(w.credential_id)
 $$;
 
 CREATE FUNCTION parley_private.nudge_webhooks(p_agent bigint) RETURNS void LANGUAGE plpgsql AS $$
@@ -102,17 +103,9 @@ BEGIN
   RETURN NULL;
 END $$;
 
-CREATE FUNCTION parley_private.end_suspended_webhooks() RETURNS trigger LANGUAGE plpgsql AS $$
-BEGIN
-  PERFORM terminate_webhook(w.id) FROM parties p JOIN webhooks w ON w.agent_id = p.id WHERE p.account_id = NEW.id;
-  RETURN NULL;
-END $$;
-
 SET LOCAL ROLE NONE;
 CREATE TRIGGER ends_webhooks AFTER UPDATE OF revoked_at ON credentials
   FOR EACH ROW WHEN (NEW.revoked_at IS NOT NULL) EXECUTE FUNCTION end_revoked_webhooks();
-CREATE TRIGGER ends_webhooks AFTER UPDATE OF suspended_at ON accounts
-  FOR EACH ROW WHEN (NEW.suspended_at IS NOT NULL) EXECUTE FUNCTION end_suspended_webhooks();
 SET LOCAL ROLE parley_rules;
 
 -- An agent that waits for a webhook reads nothing meanwhile, so a job frees its lapsed claims.

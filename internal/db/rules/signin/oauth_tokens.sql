@@ -3,11 +3,10 @@
 -- Reuse revokes a connection, and that must outlive the refusal, so each function returns an
 -- outcome: issued, unknown, reused, wrong_audience or other_key.
 
--- Every change to a connection's tokens takes this lock first, as revocation does.
+-- Every change to a connection's tokens takes this lock first, as revocation does. A suspended
+-- account's are still renewed, because a harness forgets a sign-in that is refused here. They open nothing.
 CREATE FUNCTION parley_private.lock_connection(p_connection bigint) RETURNS credentials LANGUAGE sql AS $$
-  SELECT c.* FROM credentials c JOIN accounts a ON a.id = c.account_id
-  WHERE c.id = p_connection AND c.revoked_at IS NULL AND c.expires_at > now() AND a.suspended_at IS NULL
-  FOR NO KEY UPDATE OF c
+  SELECT * FROM live_credentials WHERE id = p_connection FOR NO KEY UPDATE
 $$;
 
 -- Earlier access tokens run their course, because sibling sessions may still hold them.
