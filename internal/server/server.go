@@ -72,7 +72,7 @@ func New(ctx context.Context, store *Store, settings Settings, listener net.List
 	if s.origins, err = settings.clientOrigins(); err != nil {
 		return nil, err
 	}
-	if s.Mail, err = smtp.New(settings.Mail, settings.OutboundRoots); err != nil {
+	if s.Mail, err = smtp.New(settings.Mail, s.URL, settings.OutboundRoots); err != nil {
 		return nil, err
 	}
 	disclosure, err := settings.disclosure()

@@ -55,6 +55,7 @@ func newProvider(settings Settings, public *url.URL, roots *x509.CertPool) (*Pro
 		// The operator chose it, so unlike a URL from a user it may be on a private network.
 		client: &http.Client{Timeout: 10 * time.Second, Transport: protectedOnly{&http.Transport{
 			TLSClientConfig: &tls.Config{MinVersion: tls.VersionTLS12, RootCAs: roots}, IdleConnTimeout: time.Minute,
+			Proxy: http.ProxyFromEnvironment,
 		}}},
 	}, nil
 }

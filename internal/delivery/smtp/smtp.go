@@ -4,11 +4,13 @@ package smtp
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
 	netmail "net/mail"
+	"net/netip"
 	"net/url"
 	"strconv"
 	"strings"
@@ -38,13 +40,14 @@ type Message struct{ To, Subject, Body string }
 // Sender sends email. A nil Sender is one that is off.
 type Sender struct {
 	host    string
+	domain  string // this server's public name, which stands where the library would put the machine's
 	from    *netmail.Address
 	options []gomail.Option
 }
 
 // New checks the settings without connecting, and returns nil if they name no server.
-// roots, if not nil, replaces the system's certificate authorities.
-func New(settings Settings, roots *x509.CertPool) (*Sender, error) {
+// public is Parley's own address. roots, if not nil, replaces the system's certificate authorities.
+func New(settings Settings, public *url.URL, roots *x509.CertPool) (*Sender, error) {
 	typed := strings.TrimSpace(settings.SMTPURL)
 	if typed == "" {
 		return nil, nil
@@ -59,30 +62,44 @@ func New(settings Settings, roots *x509.CertPool) (*Sender, error) {
 	if err != nil || port == 0 || server.Scheme != "smtp" && server.Scheme != "smtps" {
 		return nil, errURL
 	}
-	s := &Sender{host: server.Hostname()}
+	s := &Sender{host: server.Hostname(), domain: domainOf(public)}
 	if s.from, err = netmail.ParseAddress(settings.MailFrom); err != nil {
 		return nil, errors.New("--smtp-url needs --mail-from, an address such as parley@example.com")
 	}
 	s.from.Name = cmp.Or(s.from.Name, "Parley")
 	s.options = []gomail.Option{
-		gomail.WithPort(int(port)),
+		gomail.WithPort(int(port)), gomail.WithHELO(s.domain),
 		gomail.WithTLSConfig(&tls.Config{ServerName: s.host, MinVersion: tls.VersionTLS12, RootCAs: roots}),
 	}
-	auth := gomail.SMTPAuthAutoDiscover
+	// Servers list NTLM and CRAM-MD5 even for accounts that cannot use them. Under TLS they protect nothing more.
+	auth := gomail.WithOpportunisticSMTPAuth(gomail.SMTPAuthPlain, gomail.SMTPAuthLogin)
 	switch {
 	case server.Scheme == "smtps":
 		s.options = append(s.options, gomail.WithSSL())
 	case egress.IsLoopback(s.host):
 		// A local relay's certificate seldom names loopback.
-		s.options, auth = append(s.options, gomail.WithTLSPolicy(gomail.NoTLS)), gomail.SMTPAuthPlainNoEnc
+		s.options = append(s.options, gomail.WithTLSPolicy(gomail.NoTLS))
+		auth = gomail.WithOpportunisticSMTPAuth(gomail.SMTPAuthPlainNoEnc, gomail.SMTPAuthLoginNoEnc)
 	default:
 		s.options = append(s.options, gomail.WithTLSPolicy(gomail.TLSMandatory))
 	}
 	if server.User != nil {
 		password, _ := server.User.Password()
-		s.options = append(s.options, gomail.WithSMTPAuth(auth), gomail.WithUsername(server.User.Username()), gomail.WithPassword(password))
+		s.options = append(s.options, auth, gomail.WithUsername(server.User.Username()), gomail.WithPassword(password))
 	}
 	return s, nil
+}
+
+// domainOf writes an address's host as SMTP wants it, which for an IP address is in brackets.
+func domainOf(public *url.URL) string {
+	switch address, err := netip.ParseAddr(public.Hostname()); {
+	case err != nil:
+		return public.Hostname()
+	case address.Is4():
+		return "[" + address.String() + "]"
+	default:
+		return "[IPv6:" + address.String() + "]"
+	}
 }
 
 // On reports whether there is an SMTP server to send through.
@@ -100,6 +117,7 @@ func (s *Sender) Send(ctx context.Context, m Message) error {
 	}
 	message.FromMailAddress(s.from)
 	message.Subject(m.Subject)
+	message.SetMessageIDWithValue(rand.Text() + "@" + s.domain)
 	message.SetGenHeader("Auto-Submitted", "auto-generated")
 	message.SetBodyString(gomail.TypeTextPlain, m.Body)
 
@@ -107,7 +125,9 @@ func (s *Sender) Send(ctx context.Context, m Message) error {
 	if err != nil {
 		return err
 	}
-	err = client.DialAndSendWithContext(ctx, message)
+	if err = client.DialAndSendWithContext(ctx, message); message.IsDelivered() {
+		return nil // even if the goodbye failed, since a retry would double it
+	}
 	if failure, ok := errors.AsType[*gomail.SendError](err); ok && failure.ErrorCode() >= 500 {
 		return fmt.Errorf("%w, with the code %d", ErrRejected, failure.ErrorCode())
 	} else if ok {

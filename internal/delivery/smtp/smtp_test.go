@@ -2,6 +2,7 @@ package smtp_test
 
 import (
 	"errors"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -9,9 +10,11 @@ import (
 	"parley/internal/testkit/mailtest"
 )
 
+var public = &url.URL{Scheme: "https", Host: "parley.example"}
+
 func TestSend(t *testing.T) {
 	mailbox := mailtest.Start(t)
-	sender, err := smtp.New(mailbox.Settings, nil)
+	sender, err := smtp.New(mailbox.Settings, public, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -30,10 +33,10 @@ func TestSend(t *testing.T) {
 	}
 
 	mailbox.Settings.SMTPURL = strings.Replace(mailbox.Settings.SMTPURL, "smtp:", "smtps:", 1)
-	if sender, _ = smtp.New(mailbox.Settings, nil); sender.Send(t.Context(), sent) == nil || len(mailbox.Received) > 0 {
+	if sender, _ = smtp.New(mailbox.Settings, public, nil); sender.Send(t.Context(), sent) == nil || len(mailbox.Received) > 0 {
 		t.Error("smtps sent to a server that has no TLS")
 	}
-	if sender, _ = smtp.New(smtp.Settings{}, nil); sender.On() || !errors.Is(sender.Send(t.Context(), sent), smtp.ErrOff) {
+	if sender, _ = smtp.New(smtp.Settings{}, public, nil); sender.On() || !errors.Is(sender.Send(t.Context(), sent), smtp.ErrOff) {
 		t.Error("with no server, email is not off")
 	}
 }
@@ -43,7 +46,7 @@ func TestBadSettingsAreRefusedWithoutShowingThePassword(t *testing.T) {
 		"mail.example": "a@b.example", "http://u:hunter2@mail.example:25": "a@b.example", "smtp://u:hunter2%@mail.example": "a@b.example",
 		"smtp://u:hunter2@mail.example:99999": "a@b.example", "smtp://mail.example?tls=off": "a@b.example", "smtp://u:hunter2@mail.example": "",
 	} {
-		if _, err := smtp.New(smtp.Settings{SMTPURL: url, MailFrom: from}, nil); err == nil || strings.Contains(err.Error(), "hunter2") {
+		if _, err := smtp.New(smtp.Settings{SMTPURL: url, MailFrom: from}, public, nil); err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s gave %v", url, err)
 		}
 	}
