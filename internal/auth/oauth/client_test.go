@@ -98,7 +98,10 @@ func TestTheOperatorsClients(t *testing.T) {
 	write := func(text string) { apptest.Must(t, os.WriteFile(file, []byte(text), 0o600)) }
 	write("\uFEFF[{\"client_id\": \"wiki\", \"client_name\": \"Wiki\",\r\n\"redirect_uris\": [\"https://wiki.example.com/cb\"]}]\r\n")
 	h := start(t, func(s *server.Settings) { s.OAuth.Clients = file }).as("wiki", "https://wiki.example.com/cb")
-	h.whoami(h.signIn(nil, nil).access)
+	tokens := h.signIn(nil, nil)
+	h.whoami(tokens.access)
+	h.refused(h.on(h.Node()).refresh(tokens.refresh, nil), "invalid_client") // once it is out of the file
+	h.issued(h.refresh(tokens.refresh, nil))
 
 	for text, want := range map[string]string{
 		`{}`: "JSON list", `[{}]`: "no client_id", `[{"client_id": "parley-cli"}]`: "is taken",
@@ -121,6 +124,7 @@ func TestMetadataDocuments(t *testing.T) {
 	mock := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		fetches.Add(1)
 		id, padding := "https://"+r.Host+r.URL.Path, ""
+		methods := `"none", "private_key_jwt"`
 		switch r.URL.Path {
 		case "/moved":
 			http.Redirect(w, r, "/client.json", http.StatusFound)
@@ -130,11 +134,14 @@ func TestMetadataDocuments(t *testing.T) {
 			id = "https://" + r.Host + "/client.json"
 		case "/large":
 			padding = strings.Repeat(" ", 17<<10)
+		case "/confidential":
+			methods = `"private_key_jwt"`
 		case "/page":
 			padding = "<html>"
 		}
 		fmt.Fprintf(w, `%s{"client_id": %q, "client_name": "Documented", "redirect_uris": ["http://example.com/cb", "http://127.0.0.1/callback"],
-			"grant_types": ["authorization_code", "implicit"], "token_endpoint_auth_method": "private_key_jwt"}`, padding, id)
+			"grant_types": ["authorization_code", "implicit"], "token_endpoint_auth_method": "private_key_jwt",
+			"token_endpoint_auth_methods_supported": [%s]}`, padding, id, methods)
 	}))
 	mock.Config.ConnState = func(net.Conn, http.ConnState) { connections.Add(1) }
 	mock.StartTLS()
@@ -163,7 +170,7 @@ func TestMetadataDocuments(t *testing.T) {
 	}
 	for path, why := range map[string]string{
 		"/moved": "redirect", "/missing": "status 404", "/impostor": "not its own address", "/large": "16 KiB", "/page": "not a JSON",
-		"": "with a path", "/a/../client.json": "dot segments", "/client.json#f": "no fragment",
+		"": "with a path", "/a/../client.json": "dot segments", "/client.json#f": "no fragment", "/confidential": "checks neither",
 	} {
 		h.stopped(h.authorizeURL(with{"client_id": mock.URL + path}), why)
 	}

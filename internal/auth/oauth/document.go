@@ -86,6 +86,9 @@ func (d *documents) fetch(ctx context.Context, id string) (client Client, keep t
 	case client.ID != id:
 		return client, 0, unusable("Its client_id is not its own address.")
 	}
+	if !mayBePublic(body) {
+		return client, 0, unusable("It asks to prove itself with a key or a secret, and this server checks neither. It must also offer the method none.")
+	}
 	// One document serves every server, so a redirect that Parley would not use spoils no other.
 	client.Redirects = slices.DeleteFunc(client.Redirects, func(uri string) bool { return !isRedirect(uri) })
 	if err := client.check(); err != nil {
@@ -95,6 +98,16 @@ func (d *documents) fetch(ctx context.Context, id string) (client Client, keep t
 		keep, _ = time.ParseDuration(age[1] + "s") // nine digits fit
 	}
 	return client, min(max(keep, leastCacheTime), mostCacheTime), nil
+}
+
+// mayBePublic is false for a client that counts on its stolen codes and refresh tokens being useless without its key.
+func mayBePublic(document []byte) bool {
+	var auth struct {
+		Method  string   `json:"token_endpoint_auth_method"`
+		Methods []string `json:"token_endpoint_auth_methods_supported"`
+	}
+	return decode(document, &auth) == nil &&
+		(auth.Method == "none" || slices.Contains(auth.Methods, "none") || auth.Method == "" && len(auth.Methods) == 0)
 }
 
 func hasPlainPath(u *url.URL) bool {

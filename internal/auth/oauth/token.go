@@ -71,9 +71,14 @@ func (s *Server) token(r *http.Request) (any, error) {
 	if err := cmp.Or(requirePresent(form, "client_id"), err); err != nil {
 		return nil, err
 	}
+	// A client that the operator has taken out of --clients gets no more tokens.
+	id := form.Get("client_id")
+	if _, listed := s.known[id]; !listed && !isDocumentURL(id) && !strings.HasPrefix(id, string(secret.Client)) {
+		return nil, errUnknownClient
+	}
 	issued, err := grant(r.Context(), form, audience)
 	// A harness registers again only when it is told that its id is unknown.
-	if id := form.Get("client_id"); err != nil && !isDocumentURL(id) {
+	if err != nil && !isDocumentURL(id) {
 		if _, err := s.findClient(r.Context(), id); errors.Is(err, errUnknownClient) {
 			return nil, err
 		}
