@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -51,6 +52,7 @@ func Main() int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 
+	tidyEnvironment()
 	dataDir, _ := localdb.DefaultDir() // with no home folder, the commands that need one ask for --data
 	parser := kong.Must(&commands{},
 		kong.Name("parley"), kong.Description("A self-hosted message relay for people and their AI agents."),
@@ -60,6 +62,7 @@ func Main() int {
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
+	args[len(args)-1] = strings.TrimSuffix(args[len(args)-1], "\r") // from a script with Windows line ends
 	command, err := parser.Parse(args)
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "parley: %v\nRun \"parley --help\" for the commands and their flags.\n", err)

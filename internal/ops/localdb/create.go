@@ -31,6 +31,24 @@ func (f folder) majorVersion() (int, error) {
 	return major, nil
 }
 
+// requireNoTwin fails if there is a database in a folder whose name is this one's with blanks after
+// it, as a setting saved with Windows line ends once made. Only the operator knows which is wanted.
+func (f folder) requireNoTwin() error {
+	for parent, name := range map[string]string{filepath.Dir(string(f)): filepath.Base(string(f)), string(f): ""} {
+		entries, _ := os.ReadDir(parent) // one that cannot be listed shows no twin
+		for _, entry := range entries {
+			if entry.Name() == name || strings.TrimRight(entry.Name(), " \t\r\n") != name {
+				continue
+			}
+			twin := folder(filepath.Join(parent, entry.Name()))
+			if _, err := os.Stat(twin.cluster()); err == nil {
+				return fmt.Errorf("there is a database in %q, whose name ends in a blank: if it is the one you want, rename that folder to %q, and otherwise move it away", twin, f)
+			}
+		}
+	}
+	return nil
+}
+
 // create runs initdb beside the cluster's place and renames the result, so a
 // cluster that exists is whole. initdb inherits the running lock, so if it
 // outlives this process the next one waits before clearing its work away.

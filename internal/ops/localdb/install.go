@@ -3,6 +3,8 @@
 package localdb
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +15,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
-	"slices"
 	"strconv"
 	"time"
 
@@ -38,20 +39,12 @@ var pinnedBuilds = map[int]embeddedpostgres.PostgresVersion{
 type sources struct {
 	folders  []string
 	provider embeddedpostgres.DownloadProvider
+	// system names the operating system and those that it is like.
+	system []string
 }
 
 func systemSources() sources {
-	s := sources{folders: filepath.SplitList(os.Getenv("PATH"))}
-	for _, pattern := range []string{
-		"/usr/lib/postgresql/*/bin",
-		"/opt/homebrew/opt/postgresql*/bin",
-		"/usr/local/opt/postgresql*/bin",
-		"/home/linuxbrew/.linuxbrew/opt/postgresql*/bin",
-	} {
-		folders, _ := filepath.Glob(pattern)
-		slices.Reverse(folders)
-		s.folders = append(s.folders, folders...)
-	}
+	s := sources{folders: append(filepath.SplitList(os.Getenv("PATH")), packageFolders("/")...), system: thisSystem()}
 	s.provider.Client = &http.Client{Timeout: 30 * time.Minute}
 	if os.Geteuid() == 0 {
 		// Root's own cache is out of the unprivileged user's reach.
@@ -87,7 +80,8 @@ func (s sources) find(ctx context.Context, want int, a account, progress io.Writ
 	}
 	bin, err := s.download(ctx, want, a, progress)
 	if err != nil {
-		return "", fmt.Errorf("%s is not installed, and downloading it failed (install it, or pass --database-url): %w", needed, err)
+		return "", fmt.Errorf("%s is not installed, and no download would do (%w). %s Or pass --database-url",
+			needed, err, installAdvice(s.system, want))
 	}
 	return bin, nil
 }
@@ -101,7 +95,7 @@ func installedMajor(ctx context.Context, bin string, a account) (int, error) {
 	out, err := a.command(ctx, filepath.Join(bin, "postgres"), "--version").CombinedOutput()
 	match := versionLine.FindSubmatch(out)
 	if match == nil {
-		return 0, errors.Join(fmt.Errorf("%s/postgres does not run: %s", bin, out), err)
+		return 0, fmt.Errorf("%s/postgres does not run: %s", bin, cmp.Or(string(bytes.TrimSpace(out)), fmt.Sprint(err)))
 	}
 	return strconv.Atoi(string(match[1]))
 }
@@ -131,8 +125,10 @@ func (s sources) download(ctx context.Context, major int, a account, progress io
 		}
 	}
 	bin := filepath.Join(installation.Dir, "bin")
-	_, err = installedMajor(ctx, bin, a)
-	return bin, err
+	if _, err := installedMajor(ctx, bin, a); err != nil {
+		return "", fmt.Errorf("its build needs newer or other libraries than this system has: %w", err)
+	}
+	return bin, nil
 }
 
 // shareWithEveryone lets every user read and run what its owner can, since the

@@ -86,6 +86,37 @@ func TestDownloadIsCheckedAndCached(t *testing.T) {
 	if got, err := s.find(t.Context(), 16, a, &progress); got != want || err != nil || progress.Len() > 0 {
 		t.Errorf("got %q, %v and progress %q, want %q quietly", got, err, progress.String(), want)
 	}
+
+	// This is how the build fails on a system with an older C library.
+	syscall.ForkLock.RLock()
+	err = os.WriteFile(filepath.Join(want, "postgres"), []byte("#!/bin/sh\necho 'version GLIBC_2.36 not found' >&2; exit 1\n"), 0o700)
+	syscall.ForkLock.RUnlock()
+	must(t, err)
+	for release, advice := range map[string]string{
+		"NAME=\"Ubuntu\"\nVERSION_ID=\"22.04\"\nID=ubuntu\nID_LIKE=debian\n": "apt install postgresql-16",
+		"ID=\"rocky\"\nID_LIKE=\"rhel centos fedora\"\n":                     "dnf install postgresql16-server",
+		"": "put its programs on PATH",
+	} {
+		s.system = systemsIn(release)
+		_, err := s.find(t.Context(), 16, a, io.Discard)
+		wantError(t, err, "GLIBC_2.36", advice)
+	}
+}
+
+func TestFindsWhatPackagesInstall(t *testing.T) {
+	t.Parallel()
+	provider, _ := mirror(t)
+	for _, layout := range []string{"usr/lib/postgresql/%d/bin", "usr/pgsql-%d/bin", "usr/lib/postgresql%d/bin", "usr/libexec/postgresql%d"} {
+		root := t.TempDir()
+		older := fakeInstallation(t, filepath.Join(root, fmt.Sprintf(layout, 15)), 15)
+		newer := fakeInstallation(t, filepath.Join(root, fmt.Sprintf(layout, 17)), 17)
+		s := sources{folders: packageFolders(root), provider: provider}
+		for major, want := range map[int]string{anyMajor: newer, 15: older} {
+			if got, err := s.find(t.Context(), major, account{}, io.Discard); got != want {
+				t.Errorf("for version %d got %q, %v, want %q", major, got, err, want)
+			}
+		}
+	}
 }
 
 func pinnedChecksum(t *testing.T, archive string) string {
