@@ -3,6 +3,11 @@ package docs
 
 import _ "embed"
 
+// About is the Markdown of /about.
+//
+//go:embed about.md
+var About string
+
 // Security is the Markdown of /security.
 //
 //go:embed security.md

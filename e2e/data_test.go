@@ -31,7 +31,7 @@ func TestEmptyingTheTrashAndDeleting(t *testing.T) {
 	tab.Fill("The admin after you", "@ben")
 	tab.Fill("Type ana to confirm", "ana")
 	tab.Click("Delete my account")
-	tab.See("Sign in")
+	tab.See("Your account is deleted")
 	if app.Count(`accounts WHERE deleted_at IS NOT NULL`) != 1 {
 		t.Error("the account was not deleted")
 	}

@@ -76,15 +76,20 @@ func (c *oauthClient) finish(agent, scope string) gjson.Result {
 func TestOfficialClientRegistersConsentsCallsAndRefreshes(t *testing.T) {
 	t.Parallel()
 	c := startOAuthClient(t, apptest.Start(t, apptest.Pair), "sdk", "")
+	c.tab.Click("Use another account")
+	c.tab.Fill("Handle", "ben")
+	c.tab.Fill("Password", c.app.Passwords["@ben"])
+	c.tab.Click("Sign in")
+	c.tab.See("asks to act as an agent of @ben")
 	c.tab.NotSee("Name of the new agent")
 	c.tab.Select("Agent", "A new agent")
 	c.tab.ExpectStatus(http.StatusUnprocessableEntity)
-	c.tab.Fill("Name of the new agent", "coder")
+	c.tab.Fill("Name of the new agent", "reviewer")
 	c.tab.Click("Connect")
 	c.tab.See("exists already")
 	c.tab.Fill("Name of the new agent", "editor")
 	c.tab.Shots("consent")
-	if id := c.finish("@ana/editor", "parley:read parley:write").Get("client").Str; !strings.HasPrefix(id, "client_") {
+	if id := c.finish("@ben/editor", "parley:read parley:write").Get("client").Str; !strings.HasPrefix(id, "client_") {
 		t.Errorf("the client's id is %s", id)
 	}
 }

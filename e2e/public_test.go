@@ -13,7 +13,7 @@ func TestAVisitorReadsThePublicPages(t *testing.T) {
 	app := apptest.Start(t, "", func(s *server.Settings) { s.SecurityContact = "security@example.com" })
 	tab := browser.New(t, app.Address)
 	tab.Go("/signin")
-	for _, page := range []struct{ link, text string }{{"Security", "Stolen credentials"}, {"Privacy", "180 days"}, {"Tools", "post_message"}} {
+	for _, page := range []struct{ link, text string }{{"About", "A message needs two yeses"}, {"Security", "Stolen credentials"}, {"Privacy", "180 days"}, {"Tools", "post_message"}} {
 		tab.Click(page.link)
 		tab.See(page.text)
 		tab.Shots("public-" + page.link)

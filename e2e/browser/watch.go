@@ -20,7 +20,7 @@ type watcher struct {
 	mu            sync.Mutex
 	statuses      map[string]bool
 	networkErrors bool
-	otherOrigin   string
+	otherOrigins  []string
 	problems      []string
 }
 
@@ -38,11 +38,11 @@ func (tab *Tab) ExpectNetworkErrors() {
 	tab.watch.networkErrors = true
 }
 
-// ExpectOrigin allows requests to one other origin from now on, such as a harness's callback.
+// ExpectOrigin allows requests to another origin from now on, such as a harness's callback.
 func (tab *Tab) ExpectOrigin(origin string) {
 	tab.watch.mu.Lock()
 	defer tab.watch.mu.Unlock()
-	tab.watch.otherOrigin = origin
+	tab.watch.otherOrigins = append(tab.watch.otherOrigins, origin)
 }
 
 var (
@@ -74,7 +74,9 @@ func (w *watcher) observe(event any) {
 			w.logged(fmt.Sprintf("%s (%s)", e.Entry.Text, e.Entry.URL))
 		}
 	case *network.EventRequestWillBeSent:
-		if url := e.Request.URL; networkURL.MatchString(url) && !strings.HasPrefix(url, w.base+"/") && !strings.HasPrefix(url, w.otherOrigin+"/") {
+		url := e.Request.URL
+		isAt := func(origin string) bool { return strings.HasPrefix(url, origin+"/") }
+		if networkURL.MatchString(url) && !isAt(w.base) && !slices.ContainsFunc(w.otherOrigins, isAt) {
 			w.problems = append(w.problems, "request to another origin: "+url)
 		}
 	}

@@ -144,7 +144,7 @@ func TestATokenDecidesNothing(t *testing.T) {
 		request_contact drop_contact_request remove_contact create_agent create_token revoke_connections shelve see
 		mint_invite revoke_invite set_suspended list_accounts list_invites
 		change_password remove_password add_passkey remove_passkey link_identity unlink_identity replace_recovery_codes
-		begin_email verify_email remove_email end_browser_sessions empty_trash delete_agent delete_account note_key_saved`)
+		allow_email begin_email verify_email remove_email end_browser_sessions empty_trash delete_agent delete_account note_key_saved`)
 	choices := strings.Fields(`accounts parties passwords grants rules blocks contacts contact_requests projects project_members seats invites`)
 
 	coder, d := w.As("@ana/coder").DB, w.newDrawer(false)

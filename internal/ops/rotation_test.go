@@ -143,6 +143,7 @@ func TestTheAdminIsToldToSaveTheKeyUntilItIsDone(t *testing.T) {
 	w.post("@ben", "/checklist/key/1", http.StatusNotFound)
 	w.post("@ana", "/checklist/hide", http.StatusNoContent)
 	equal(t, "asked after hiding the list", asks("@ana"), true)
+	equal(t, "offered a Hide that hides nothing", strings.Contains(w.page("@ana", "/"), "/checklist/hide"), false)
 	w.post("@ana", "/checklist/key/1", http.StatusNoContent)
 	equal(t, "asked after saving", asks("@ana"), false)
 	_, err := rotation.Rotation{Jobs: w.Store.Jobs, Source: w.Store.KeySource(), Notes: io.Discard, Progress: func(int, int) {}}.Rotate(t.Context())

@@ -1,7 +1,6 @@
 package signin
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,7 +21,8 @@ const verifyText = `To verify this address for the Parley account %s, open this 
 If that account is not yours, ignore this email, and do not pass the link on.
 `
 
-// BeginEmail sends a link to an address. The caller's present one stays until the link is used.
+// BeginEmail sends a link to an address. The caller's present one stays until the link is used, and
+// so does an earlier link if this one cannot be sent.
 func (m *Methods) BeginEmail(ctx context.Context, me *caller.Caller, email string) error {
 	if !m.Mail.On() {
 		return smtp.ErrOff
@@ -32,21 +32,21 @@ func (m *Methods) BeginEmail(ctx context.Context, me *caller.Caller, email strin
 	if err != nil {
 		return err
 	}
-	code := secret.New(secret.EmailLink)
-	if err := me.DB.Call(ctx, nil, "begin_email($1, $2, $3)",
-		secret.Proof(code), me.SealText(me.Account, caller.EmailField, email), db.Null(domain)); err != nil {
+	if err := me.DB.Call(ctx, nil, "allow_email()"); err != nil {
 		return err
 	}
+	code := secret.New(secret.EmailLink)
 	err = m.Mail.Send(ctx, smtp.Message{To: email, Subject: "Verify your email address for Parley", Body: fmt.Sprintf(verifyText, me.Address, m.url, code)})
-	if err == nil {
-		return nil
+	if errors.Is(err, smtp.ErrNoMailbox) {
+		return refusal.New(refusal.Invalid, "The mail server would not send to that address.").Then("Check its spelling.")
+	} else if err != nil {
+		slog.WarnContext(ctx, "cannot send email", "error", err)
+		return refusal.New(refusal.Unavailable, "The email could not be sent.").
+			Then("Try again later, or tell this server's operator: its log has the reason.")
 	}
-	slog.WarnContext(ctx, "cannot send email", "error", err)
-	failure := refusal.New(refusal.Unavailable, "The email could not be sent.").Then("Try again later. The server's log has the reason.")
-	if errors.Is(err, smtp.ErrRejected) {
-		failure = refusal.New(refusal.Invalid, "The mail server would not send to that address.").Then("Check its spelling.")
-	}
-	return cmp.Or(CancelEmail(ctx, me), error(failure))
+	// The link is out, so it must work even if the browser has left.
+	return me.DB.Call(context.WithoutCancel(ctx), nil, "begin_email($1, $2, $3)",
+		secret.Proof(code), me.SealText(me.Account, caller.EmailField, email), db.Null(domain))
 }
 
 // CancelEmail voids the link that BeginEmail sent.

@@ -13,7 +13,7 @@ import (
 // EmailChangeKind is the outbox's name for a notice to an address that was replaced or removed.
 const EmailChangeKind = "email_changed"
 
-const emailChangeText = `This is no longer the email address of your Parley account at %s, so it will get no more reset links or reminders.
+const emailChangeText = `This is no longer the email address of your Parley account %s at %s, so it will get no more reset links or reminders.
 
 If you did not change it, sign in or use a recovery code, and check your email address, passkeys and browsers in Settings.
 `
@@ -35,6 +35,10 @@ func (m *Methods) EmailChangeSender() outbox.Sender {
 		if present, err := smtp.VerifiedAddress(ctx, notice.DB, m.gate, notice.Target); err != nil || present == former {
 			return err
 		}
-		return outbox.Email(ctx, m.Mail, smtp.Message{To: former, Subject: "Your Parley email address changed", Body: fmt.Sprintf(emailChangeText, m.url)})
+		person, err := personOf(ctx, notice.DB, notice.Target)
+		if err != nil {
+			return err
+		}
+		return outbox.Email(ctx, m.Mail, smtp.Message{To: former, Subject: "Your Parley email address changed", Body: fmt.Sprintf(emailChangeText, person, m.url)})
 	}
 }

@@ -42,7 +42,7 @@ func TestTheFormerAddressHearsOfAChange(t *testing.T) {
 	ctx, ben := t.Context(), proven(app.App, "@ben").Me
 	apptest.Must(t, app.Site.SignIn.BeginEmail(ctx, ben, "ben@other.example"))
 	apptest.Must(t, signin.VerifyEmail(ctx, ben, app.nextCode()))
-	if notice := fmt.Sprint(app.smtp.Next()); !strings.Contains(notice, "ben@acme.example") || strings.Contains(notice, "other.example") {
+	if notice := fmt.Sprint(app.smtp.Next()); !strings.Contains(notice, "ben@acme.example") || !strings.Contains(notice, "account @ben") || strings.Contains(notice, "other.example") {
 		t.Errorf("the notice is %s", notice)
 	}
 }
@@ -169,5 +169,33 @@ func TestAResetLink(t *testing.T) {
 	}
 	if len(app.smtp.Received) > 0 {
 		t.Errorf("one email too many: %v", app.smtp.Next())
+	}
+}
+
+func TestAFailedEmailLeavesTheLastLinkGood(t *testing.T) {
+	t.Parallel()
+	app := startMailing(t)
+	ctx, ana := t.Context(), proven(app.App, "@ana").Me
+	apptest.Must(t, app.Site.SignIn.BeginEmail(ctx, ana, "ana@acme.example"))
+	verifying := app.nextCode()
+	apptest.Must(t, app.Site.SignIn.RequestReset(ctx, "ben", "away"))
+	resetting := app.smtp.Next().Body
+	if !strings.Contains(resetting, "account @ben") {
+		t.Errorf("the reset email does not name the account: %s", resetting)
+	}
+
+	says(t, app.Site.SignIn.BeginEmail(ctx, ana, "unknown@acme.example"), "Check its spelling")
+	app.smtp.Refusing.Store(true)
+	if err := app.Site.SignIn.BeginEmail(ctx, ana, "ana@acme.example"); !refusal.Is(err, refusal.Unavailable) {
+		t.Errorf("when the mail server is at fault, got %v", err)
+	}
+	if err := signin.VerifyEmail(ctx, ana, verifying); err != nil {
+		t.Errorf("the first verification link: %v", err)
+	}
+
+	apptest.Must(t, app.Site.SignIn.RequestReset(ctx, "ben", "away"))
+	apptest.Until(t, "the second reset email has failed", func() bool { return app.Count(`outbox WHERE kind = $1`, signin.ResetKind) == 0 })
+	if _, err := signin.Reset(ctx, app.Gate, regexp.MustCompile(`email_\w+`).FindString(resetting), goodPassword, "away"); err != nil {
+		t.Errorf("the first reset link: %v", err)
 	}
 }

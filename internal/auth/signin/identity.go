@@ -52,7 +52,7 @@ func (m *Methods) SendToProvider(ctx context.Context, b Browser, errand Errand) 
 			return "", err
 		}
 	}
-	state, t := rand.Text(), trip{errand, rand.Text(), oauth2.GenerateVerifier()}
+	state, t := rand.Text()+m.startMark(b.Host), trip{errand, rand.Text(), oauth2.GenerateVerifier()}
 	if err := (ceremony{m, b, visitingProvider, state}).begin(ctx, t); err != nil {
 		return "", err
 	}

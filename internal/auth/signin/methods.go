@@ -70,6 +70,8 @@ type Browser struct {
 	Cookie string
 	// Client names its network, for rate limits.
 	Client string
+	// Host is the name and port under which it reached this server.
+	Host string
 	// Me is set when someone who is signed in shows again that it is them. They keep their cookie.
 	Me *caller.Caller
 }

@@ -2,8 +2,10 @@ package signin
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"parley/internal/auth/caller"
 	"parley/internal/auth/secret"
@@ -54,7 +56,7 @@ func (m *Methods) RequestReset(ctx context.Context, handle, client string) (err 
 	return m.gate.DB.Anonymous().Call(ctx, nil, "request_reset($1, $2)", handle, client)
 }
 
-const resetText = `Someone asked to reset the password of your Parley account. To choose a new one, open this link. It works once, within an hour.
+const resetText = `Someone asked to reset the password of your Parley account %s. To choose a new one, open this link. It works once, within an hour.
 
 %s/recover?code=%s
 
@@ -64,15 +66,42 @@ If that was not you, ignore this email. Nothing has changed.
 // ResetSender makes and sends the links that RequestReset asks for.
 func (m *Methods) ResetSender() outbox.Sender {
 	return func(ctx context.Context, notice outbox.Notice) error {
+		var earlier []byte
+		var expires *time.Time
 		// The link is stored before the address is read, so a change of address in between voids it.
+		// The query does not see its own change, and so gives the link that was replaced.
 		code := secret.New(secret.EmailLink)
-		if _, err := notice.DB.Exec(ctx, `SELECT put_email_link($1, 'reset', $2)`, notice.Target, secret.Proof(code)); err != nil {
+		if err := notice.DB.QueryRow(ctx, `
+			SELECT earlier.hash, earlier.expires_at FROM put_email_link($1, 'reset', $2)
+			LEFT JOIN email_links earlier ON account_id = $1 AND purpose = 'reset'`, notice.Target, secret.Proof(code)).Scan(&earlier, &expires); err != nil {
 			return err
 		}
-		to, err := smtp.VerifiedAddress(ctx, notice.DB, m.gate, notice.Target)
-		if to == "" {
+		err := m.sendReset(ctx, notice.DB, notice.Target, code)
+		if err == nil || earlier == nil {
 			return err
 		}
-		return outbox.Email(ctx, m.Mail, smtp.Message{To: to, Subject: "Reset your Parley password", Body: fmt.Sprintf(resetText, m.url, code)})
+		// An email that failed voids nothing, so the earlier link takes its place again.
+		ctx, cancel := outbox.Recording(ctx)
+		defer cancel()
+		_, undoErr := notice.DB.Exec(ctx, `UPDATE email_links SET hash = $2, expires_at = $3 WHERE hash = sha256($1)`, secret.Proof(code), earlier, expires)
+		return errors.Join(err, undoErr)
 	}
+}
+
+func (m *Methods) sendReset(ctx context.Context, jobs outbox.DB, account int64, code string) error {
+	to, err := smtp.VerifiedAddress(ctx, jobs, m.gate, account)
+	if to == "" {
+		return err
+	}
+	person, err := personOf(ctx, jobs, account)
+	if err != nil {
+		return err
+	}
+	return outbox.Email(ctx, m.Mail, smtp.Message{To: to, Subject: "Reset your Parley password", Body: fmt.Sprintf(resetText, person, m.url, code)})
+}
+
+// personOf names an account in an email, since one mailbox may serve several.
+func personOf(ctx context.Context, jobs outbox.DB, account int64) (person string, err error) {
+	err = jobs.QueryRow(ctx, `SELECT '@' || handle FROM accounts WHERE id = $1`, account).Scan(&person)
+	return person, err
 }

@@ -163,3 +163,21 @@ func TestTheSessionCookie(t *testing.T) {
 		t.Fatal("an expired session still works")
 	}
 }
+
+func TestGuessesAtAnOldPasswordDoNotLockTheNewOneOut(t *testing.T) {
+	t.Parallel()
+	app := apptest.Start(t, onePerson)
+	ctx := t.Context()
+	codes, err := signin.NewRecoveryCodes(ctx, proven(app, "@ana").Me)
+	apptest.Must(t, err)
+	for i := range 100 {
+		apptest.Must(t, app.DB.Anonymous().Call(ctx, nil, "begin_sign_in($1, $2)", "ana", fmt.Sprint("network ", i/10)))
+	}
+	_, err = signin.WithPassword(ctx, app.Gate, "ana", app.Passwords["@ana"], "network 0")
+	apptest.Refused(t, err, refusal.RateLimited)
+
+	_, err = signin.Reset(ctx, app.Gate, codes[0], goodPassword, "phone")
+	apptest.Must(t, err)
+	_, err = signin.WithPassword(ctx, app.Gate, "ana", goodPassword, "network 0")
+	apptest.Must(t, err)
+}

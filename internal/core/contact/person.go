@@ -13,6 +13,7 @@ import (
 type Person struct {
 	Line
 	Relation string // contact, company, project or stranger
+	Deleted  bool
 	// Granted is the caller's agents that have a grant to this person, and InReview those in Review mode.
 	Granted, InReview []string
 }
@@ -23,14 +24,26 @@ func Get(ctx context.Context, me *caller.Caller, typed string) (Person, error) {
 	if err != nil {
 		return Person{}, refusal.NoSuch("person")
 	}
-	person, err := db.One[Person](ctx, me.DB, "person", `
-		SELECT $2::text, `+lineColumns+`, who.relation, granted.*
-		FROM person_at($2) who, LATERAL (
-			SELECT array_agg(p.address ORDER BY p.address), array_agg(p.address) FILTER (WHERE g.review)
-			FROM grants g JOIN parties p ON p.id = g.agent_id WHERE g.account_id = $1 AND g.person_id = who.id) granted`,
-		me.Account, "@"+handle)
-	if refusal.Is(err, refusal.UnknownRecipient) {
-		return person, refusal.NoSuch("person")
+	people, err := GetAll(ctx, me, []string{"@" + handle})
+	if err != nil {
+		return Person{}, err
 	}
-	return person, err
+	return people[0], nil
+}
+
+// GetAll finds other people by their addresses, in that order.
+func GetAll(ctx context.Context, me *caller.Caller, addresses []string) ([]Person, error) {
+	if len(addresses) == 0 {
+		return nil, nil
+	}
+	people, err := db.Rows[Person](ctx, me.DB, `
+		SELECT named.address, `+lineColumns+`, who.relation, who.deleted, granted.*
+		FROM unnest($2::text[]) WITH ORDINALITY named(address, place), person_at(named.address) who, LATERAL (
+			SELECT array_agg(p.address ORDER BY p.address), array_agg(p.address) FILTER (WHERE g.review)
+			FROM grants g JOIN parties p ON p.id = g.agent_id WHERE g.account_id = $1 AND g.person_id = who.id) granted
+		ORDER BY named.place`, me.Account, addresses)
+	if refusal.Is(err, refusal.UnknownRecipient) {
+		return nil, refusal.NoSuch("person")
+	}
+	return people, err
 }

@@ -32,9 +32,6 @@ func SetReminders(ctx context.Context, me *caller.Caller, wanted bool) error {
 // ReminderSender emails an owner once a card that they have not been emailed about has waited long enough.
 func (c *Channels) ReminderSender(gate *caller.Gate) outbox.Sender {
 	return func(ctx context.Context, notice outbox.Notice) error {
-		if !c.Mail.On() {
-			return nil
-		}
 		var person string
 		var news *due
 		err := notice.DB.QueryRow(ctx, `
@@ -44,6 +41,10 @@ func (c *Channels) ReminderSender(gate *caller.Gate) outbox.Sender {
 		if errors.Is(err, pgx.ErrNoRows) {
 			return nil
 		} else if err != nil || news == nil {
+			return err
+		}
+		if !c.Mail.On() { // it keeps until the operator names a mail server
+			_, err := notice.DB.Exec(ctx, `SELECT remind_owner($1, alert_due($2, now(), NULL))`, notice.Target, ReminderKind)
 			return err
 		}
 		address, err := smtp.VerifiedAddress(ctx, notice.DB, gate, notice.Target)

@@ -12,6 +12,7 @@ import (
 	netmail "net/mail"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -32,6 +33,11 @@ var (
 	ErrOff = refusal.New(refusal.Invalid, "This server sends no email.").Then("Its operator can turn that on with --smtp-url.")
 	// ErrRejected marks a message that trying again would not get through.
 	ErrRejected = errors.New("the mail server rejected the message")
+	// ErrNoMailbox is the ErrRejected that puts the fault in the recipient's address.
+	ErrNoMailbox = fmt.Errorf("%w, because it knows no such mailbox", ErrRejected)
+
+	// badRecipient holds the status codes of RFC 3463 and RFC 7505 that say so.
+	badRecipient = []string{"5.1.1", "5.1.2", "5.1.3", "5.1.6", "5.1.10"}
 )
 
 // Message is one plain-text email. It must hold nothing that a user wrote.
@@ -113,7 +119,7 @@ func (s *Sender) Send(ctx context.Context, m Message) error {
 	}
 	message := gomail.NewMsg(gomail.WithNoDefaultUserAgent())
 	if message.To(m.To) != nil {
-		return ErrRejected
+		return ErrNoMailbox
 	}
 	message.FromMailAddress(s.from)
 	message.Subject(m.Subject)
@@ -128,7 +134,9 @@ func (s *Sender) Send(ctx context.Context, m Message) error {
 	if err = client.DialAndSendWithContext(ctx, message); message.IsDelivered() {
 		return nil // even if the goodbye failed, since a retry would double it
 	}
-	if failure, ok := errors.AsType[*gomail.SendError](err); ok && failure.ErrorCode() >= 500 {
+	if failure, ok := errors.AsType[*gomail.SendError](err); ok && slices.Contains(badRecipient, failure.EnhancedStatusCode()) {
+		return fmt.Errorf("%w (code %d)", ErrNoMailbox, failure.ErrorCode())
+	} else if ok && failure.ErrorCode() >= 500 {
 		return fmt.Errorf("%w, with the code %d", ErrRejected, failure.ErrorCode())
 	} else if ok {
 		return fmt.Errorf("the mail server did not take the message (code %d)", failure.ErrorCode())

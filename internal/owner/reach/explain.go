@@ -57,12 +57,12 @@ func (p Pair) Writing() Explanation {
 		grant = "the grant to your company"
 	}
 	switch {
+	case way.Outcome == "refused" || way.Cause == "block":
+		return p.refused(way)
 	case way.Outcome == "no_grant" && way.CoveredBy == "replies":
 		return Explanation{No, "Cannot start a conversation: its Replies grant only lets it answer when they write first.", NewGrant}
 	case way.Outcome == "no_grant":
 		return Explanation{No, "Refused: " + p.Mine + " has no grant that covers " + p.them() + ".", NewGrant}
-	case way.Outcome == "refused":
-		return p.refused(way)
 	case way.Review:
 		return Explanation{Waits, "Waits for your review: " + grant + " is in Review mode.", Grants}
 	case isAgent(p.Mine):

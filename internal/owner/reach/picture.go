@@ -48,9 +48,9 @@ func otherEnds(ctx context.Context, me *caller.Caller, known listing.Page[contac
 	}
 	// A whole handle also finds someone whom the caller has made no choice about.
 	if named := "@" + known.Query; known.Query != "" && known.Number == 1 && named != me.Address && !slices.Contains(people, named) {
-		if person, err := contact.Get(ctx, me, named); err == nil {
+		if person, err := contact.Get(ctx, me, named); err == nil && !person.Deleted {
 			people = append([]string{person.Address}, people...)
-		} else if !refusal.Is(err, refusal.NotFound) {
+		} else if err != nil && !refusal.Is(err, refusal.NotFound) {
 			return nil, err
 		}
 	}

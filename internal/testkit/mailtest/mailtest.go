@@ -7,6 +7,7 @@ import (
 	"net"
 	netmail "net/mail"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -15,12 +16,14 @@ import (
 	"parley/internal/delivery/smtp"
 )
 
-// Server takes mail for any address, except those that start with "unknown".
+// Server takes mail for any address, except those that start with "unknown", until it is told to refuse.
 type Server struct {
 	// Settings point a Parley at it.
 	Settings smtp.Settings
 	// Received has each message, decoded.
 	Received chan smtp.Message
+	// Refusing makes it turn every message down, as a relay does that no longer trusts its client.
+	Refusing atomic.Bool
 	t        testing.TB
 }
 
@@ -35,7 +38,9 @@ func Start(t testing.TB) *Server {
 		Settings: smtp.Settings{SMTPURL: "smtp://" + listener.Addr().String(), MailFrom: "parley@example.com"},
 		Received: make(chan smtp.Message, 100), t: t,
 	}
-	server := gosmtp.NewServer(gosmtp.BackendFunc(func(*gosmtp.Conn) (gosmtp.Session, error) { return &session{received: s.Received}, nil }))
+	server := gosmtp.NewServer(gosmtp.BackendFunc(func(*gosmtp.Conn) (gosmtp.Session, error) {
+		return &session{received: s.Received, refusing: s.Refusing.Load()}, nil
+	}))
 	go func() { _ = server.Serve(listener) }()
 	t.Cleanup(func() { _ = server.Close() })
 	return s
@@ -54,16 +59,19 @@ func (s *Server) Next() (message smtp.Message) {
 
 type session struct {
 	received chan<- smtp.Message
+	refusing bool
 	to       string
 }
 
-func (*session) Reset()                               {}
-func (*session) Logout() error                        { return nil }
+func (*session) Reset()                                 {}
+func (*session) Logout() error                          { return nil }
 func (*session) Mail(string, *gosmtp.MailOptions) error { return nil }
 
 func (s *session) Rcpt(to string, _ *gosmtp.RcptOptions) error {
 	if s.to = to; strings.HasPrefix(to, "unknown") {
-		return &gosmtp.SMTPError{Code: 550, Message: "no mailbox " + to}
+		return &gosmtp.SMTPError{Code: 550, EnhancedCode: gosmtp.EnhancedCode{5, 1, 1}, Message: "no mailbox " + to}
+	} else if s.refusing {
+		return &gosmtp.SMTPError{Code: 550, EnhancedCode: gosmtp.EnhancedCode{5, 7, 1}, Message: "relaying denied"}
 	}
 	return nil
 }

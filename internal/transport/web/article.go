@@ -1,6 +1,7 @@
 package web
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/yuin/goldmark"
@@ -14,10 +15,15 @@ import (
 var (
 	manualMarkdown = goldmark.New(goldmark.WithExtensions(extension.Table), goldmark.WithParserOptions(parser.WithAutoHeadingID()))
 	publishedAt    = strings.NewReplacer("security.md", "/security", "privacy.md", "/privacy", "tools.md", "/docs/tools")
+	listOfTests    = regexp.MustCompile(`<ul>\n(?:<li><code>(?:Test|Fuzz)\w+</code></li>\n)+</ul>`)
 )
 
 // article is one of Parley's own texts. Users' text goes through internal/core/markdown instead.
-type article struct{ title, html string }
+type article struct {
+	title string
+	// opening is the HTML before the first heading, and sections the rest.
+	opening, sections string
+}
 
 // readArticle takes the first line of source for the title.
 func readArticle(source string) (article, error) {
@@ -36,5 +42,7 @@ func readArticle(source string) (article, error) {
 	if err == nil {
 		err = manualMarkdown.Renderer().Render(&html, body, tree)
 	}
-	return article{strings.Trim(heading, "# \r"), html.String()}, err
+	folded := listOfTests.ReplaceAllString(html.String(), `<details class="proof"><summary>How this is tested</summary>$0</details>`)
+	opening, _, _ := strings.Cut(folded, "<h2")
+	return article{strings.Trim(heading, "# \r"), opening, folded[len(opening):]}, err
 }

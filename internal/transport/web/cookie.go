@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"parley/internal/auth/caller"
-	"parley/internal/refusal"
 )
 
 const cookieLifetime = 30 * 24 * time.Hour
@@ -38,13 +37,7 @@ func (v *visit) setCookie(value string) {
 	})
 }
 
-func (v *visit) signedIn() (*caller.Caller, error) {
-	me, err := v.Gate.Person(v.ctx, v.cookie())
-	if refusal.Is(err, refusal.Unauthenticated) {
-		err = refusal.New(refusal.Unauthenticated, "You are not signed in.").Then("Copy anything that you have typed, then sign in again.")
-	}
-	return me, err
-}
+func (v *visit) signedIn() (*caller.Caller, error) { return v.Gate.Person(v.ctx, v.cookie()) }
 
 // AntiForgeryToken is what a change must carry in X-CSRF-Token. Another site cannot read the cookie,
 // so it cannot work this out.

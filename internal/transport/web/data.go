@@ -1,8 +1,10 @@
 package web
 
 import (
+	"crypto/rand"
 	"log/slog"
 	"net/http"
+	"strings"
 	"time"
 
 	"parley/internal/auth/signin"
@@ -15,7 +17,11 @@ var dataRoutes = []route{
 	{pattern: "GET /settings/data", handle: showData},
 	{pattern: "GET /settings/data/export", handle: exportData},
 	{pattern: "POST /settings/data/delete", handle: deleteAccount},
+	{pattern: "GET /deleted", handle: showDeleted, public: true},
 }
+
+// deletedMark begins the cookie of a browser that has just deleted its account.
+const deletedMark = "deleted-"
 
 func showData(v *visit) error {
 	progress, err := queue.ProgressOf(v.ctx, v.me)
@@ -53,5 +59,13 @@ func deleteAccount(v *visit) error {
 	if err := signin.DeleteAccount(v.ctx, v.me, v.field("confirm"), v.field("successor")); err != nil {
 		return err
 	}
-	return v.goTo("/signin")
+	v.setCookie(deletedMark + rand.Text())
+	return v.goTo("/deleted")
+}
+
+func showDeleted(v *visit) error {
+	if !strings.HasPrefix(v.cookie(), deletedMark) {
+		return v.goTo("/signin")
+	}
+	return v.door("Your account is deleted", page.AccountDeleted())
 }

@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"parley/internal/core/contact"
@@ -65,7 +66,7 @@ func suggestContacts(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.fragment(page.ContactOptions(lines.Items))
+	return v.fragment(page.ContactOptions(slices.DeleteFunc(lines.Items, func(line contact.Line) bool { return line.Blocked })))
 }
 
 func showPerson(v *visit) error {
@@ -75,6 +76,9 @@ func showPerson(v *visit) error {
 	person, err := contact.Get(v.ctx, v.me, v.r.PathValue("handle"))
 	if err != nil {
 		return err
+	}
+	if person.Deleted {
+		return v.page(person.Address, "people", page.DeletedPerson(person.Address))
 	}
 	rules, err := contact.AgentRules(v.ctx, v.me, person.Address)
 	if err != nil {

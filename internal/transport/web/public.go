@@ -13,6 +13,7 @@ import (
 )
 
 var publicRoutes = []route{
+	{pattern: "GET /about", public: true, handle: publish(docs.About, nil)},
 	{pattern: "GET /security", public: true, handle: publish(docs.Security, (*Site).securityFacts)},
 	{pattern: "GET /privacy", public: true, handle: publish(docs.Privacy, nil)},
 	{pattern: "GET /docs/tools", public: true, handle: publish(mcp.Reference(), nil)},
@@ -26,7 +27,7 @@ type Disclosure struct {
 	TokenLifetime, RefreshGrace time.Duration
 }
 
-// publish serves a text below the facts, if any, that depend on this server's settings.
+// publish serves a text with the facts, if any, that depend on this server's settings.
 func publish(source string, factsOf func(*Site) []page.Setting) func(*visit) error {
 	read := sync.OnceValues(func() (article, error) { return readArticle(source) })
 	return func(v *visit) error {
@@ -38,7 +39,7 @@ func publish(source string, factsOf func(*Site) []page.Setting) func(*visit) err
 		if factsOf != nil {
 			facts = factsOf(v.Site)
 		}
-		return v.door(text.title, page.Article(facts, text.html))
+		return v.door(text.title, page.Article(text.opening, facts, text.sections))
 	}
 }
 

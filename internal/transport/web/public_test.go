@@ -36,7 +36,7 @@ func TestPublicPagesAreLinkedAndTheirLinksLeadSomewhere(t *testing.T) {
 	app := apptest.Start(t, apptest.Pair)
 	signIn, home := readPublic(t, app, "/signin"), app.Get("@ana", "/").Body
 	link := regexp.MustCompile(`<a href="([^"#]*)#?([^"]*)"`)
-	for _, path := range []string{"/security", "/privacy", "/docs/tools"} {
+	for _, path := range []string{"/about", "/security", "/privacy", "/docs/tools"} {
 		if href := `href="` + path + `"`; !strings.Contains(signIn, href) || !strings.Contains(home, href) {
 			t.Errorf("%s is not linked from both the sign-in page and the app", path)
 		}

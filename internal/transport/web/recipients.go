@@ -54,6 +54,9 @@ func offerContact(v *visit) error {
 			people = append(people, to.String())
 		}
 	}
+	if err := v.noteRefusers(people); err != nil {
+		return err
+	}
 	return v.fragment(page.ContactOffers(people))
 }
 

@@ -13,6 +13,7 @@ var recoveryRoutes = []route{
 	{pattern: "POST /recover", handle: resetPassword, public: true},
 	{pattern: "POST /recover/email", handle: requestReset, public: true},
 	{pattern: "GET " + firstCodesPath, handle: showFirstCodes},
+	{pattern: "POST " + firstCodesPath, handle: makeFirstCodes},
 	{pattern: "POST /settings/recovery-codes", handle: makeRecoveryCodes},
 }
 
@@ -45,6 +46,14 @@ func showFirstCodes(v *visit) error {
 		return v.goTo("/settings")
 	}
 	return v.door("Save your recovery codes", page.FirstCodes(ways.RecoveryCodes > 0, v.firstPage(v.cookie())))
+}
+
+func makeFirstCodes(v *visit) error {
+	codes, err := signin.NewRecoveryCodes(v.ctx, v.me)
+	if err != nil {
+		return err
+	}
+	return v.fragment(page.FirstCodesMade(v.me.Address, v.URL.String(), codes, v.firstPage(v.cookie())))
 }
 
 func makeRecoveryCodes(v *visit) error {

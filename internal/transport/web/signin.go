@@ -64,6 +64,9 @@ func signOut(v *visit) error {
 		return err
 	}
 	v.setCookie(rand.Text())
+	if next := v.next(); next != "/" {
+		return v.goTo("/signin?next=" + url.QueryEscape(next))
+	}
 	return v.goTo("/signin")
 }
 

@@ -25,7 +25,7 @@ var signInMethodRoutes = []route{
 }
 
 func (v *visit) browser() signin.Browser {
-	return signin.Browser{Cookie: v.cookie(), Client: v.client(), Me: v.me}
+	return signin.Browser{Cookie: v.cookie(), Client: v.client(), Host: v.r.Host, Me: v.me}
 }
 
 // offer is what this browser can sign in with.
@@ -99,6 +99,9 @@ func sendToProvider(purpose signin.Purpose) func(*visit) error {
 }
 
 func returnFromProvider(v *visit) error {
+	if origin, ok := v.SignIn.BegunElsewhere(v.field("state"), v.r.Host); ok {
+		return v.goTo(origin + signin.CallbackPath + "?" + v.r.URL.RawQuery)
+	}
 	cookie, errand, err := v.SignIn.BackFromProvider(v.ctx, v.browser(), v.field("state"), v.field("code"))
 	if err != nil {
 		return err

@@ -38,6 +38,9 @@ func showThread(v *visit) error {
 	if talk.Tasks, err = task.OpenedBy(v.ctx, v.me, talk.Messages); err != nil {
 		return err
 	}
+	if err = v.noteRefusers(page.RefusersIn(talk.Messages)); err != nil {
+		return err
+	}
 	// The subject stays out of the title, which would put it in the browser's history.
 	return v.page("Conversation", "threads", page.Thread(talk))
 }

@@ -115,7 +115,7 @@ func (v *visit) goTo(address string) error {
 }
 
 func (v *visit) refuse(err error) {
-	refused := refusal.From(v.ctx, err)
+	refused := refusal.From(v.ctx, err).ForPerson()
 	isRefresh, isStream := v.r.Header.Get("X-Live") != "", v.r.Header.Get("Accept") == eventStream
 	signedOut := refused.Code == refusal.Unauthenticated && !v.isChange()
 	switch {

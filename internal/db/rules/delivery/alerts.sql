@@ -28,13 +28,18 @@ CREATE FUNCTION parley_private.alert_due(p_kind text, p_made timestamptz, p_aler
                      ELSE greatest(p_made + interval '15 minutes', p_alerted + interval '1 hour') END
 $$;
 
+-- Call it with now() when email is turned on, for the cards that wait already.
+CREATE FUNCTION parley_private.remind_owner(p_account bigint, p_due timestamptz) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM nudge('reminder', id, p_due) FROM accounts WHERE id = p_account AND wants_reminders AND sealed_email IS NOT NULL;
+END $$;
+
 -- The pause before a push lets a burst finish, and lets an owner who is watching decide first.
 CREATE FUNCTION parley_private.alert_owner(p_account bigint) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM nudge('push', credential_id, alert_due('push', now() + interval '5 seconds', alerted_at))
   FROM push_devices WHERE account_id = p_account;
-  PERFORM nudge('reminder', id, alert_due('reminder', now(), NULL))
-  FROM accounts WHERE id = p_account AND wants_reminders AND sealed_email IS NOT NULL;
+  PERFORM remind_owner(p_account, alert_due('reminder', now(), NULL));
 END $$;
 
 -- What a channel has to say now: how many cards wait, and the oldest that it has not told of.
@@ -97,5 +102,5 @@ DECLARE
   me caller := person();
 BEGIN
   UPDATE accounts SET wants_reminders = p_wanted IS TRUE WHERE id = me.account;
-  PERFORM alert_owner(me.account), changed(me.account);
+  PERFORM remind_owner(me.account, now()), changed(me.account);
 END $$;

@@ -13,12 +13,16 @@ CREATE FUNCTION parley_private.people_known_to(p_account bigint) RETURNS SETOF b
 $$;
 
 -- Addresses are not secret, so whoever has one may learn whose it is.
-CREATE FUNCTION parley_api.person_at(p_person text, OUT id bigint, OUT relation text)
+CREATE FUNCTION parley_api.person_at(p_person text, OUT id bigint, OUT relation text, OUT deleted boolean)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
   me caller := person();
 BEGIN
-  id := other_person(me, p_person);
+  SELECT p.id INTO id FROM party_at(p_person) p WHERE p.id = p.account_id AND p.deleted_at IS NOT NULL;
+  deleted := FOUND;
+  IF NOT deleted THEN
+    id := other_person(me, p_person);
+  END IF;
   relation := relation(me, id);
 END $$;
 

@@ -49,8 +49,8 @@ BEGIN
     EXISTS (SELECT FROM contacts c WHERE c.account_id = s.account AND c.other_id = r.account),
     s.work_domain = r.work_domain, ARRAY[s.party], '{}');
   outcome := outcome_of(decided_by, mode);
-  cause := CASE WHEN decided_by NOT IN (3, 5) THEN 'row ' || decided_by
-                WHEN blocked THEN 'block'
+  cause := CASE WHEN blocked THEN 'block' -- even without a grant, since adding one would change nothing
+                WHEN decided_by NOT IN (3, 5) THEN 'row ' || decided_by
                 WHEN EXISTS (SELECT FROM rules WHERE account_id = r.account AND source_id = s.party) THEN 'agent_rule'
                 ELSE 'rule' END;
   covered_by := coalesce(covered_by, '');

@@ -29,8 +29,8 @@ BEGIN
   END LOOP;
 END $$;
 
--- The database cannot open the address, so it takes the server's word for the domain.
-CREATE FUNCTION parley_api.begin_email(p_proof bytea, p_sealed_email bytea, p_work_domain text) RETURNS void
+-- Counts a verification email before it is sent.
+CREATE FUNCTION parley_api.allow_email() RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
   me caller := proven_person();
@@ -38,6 +38,15 @@ BEGIN
   IF NOT attempt('verify ' || me.account, 5, '1 hour') THEN
     PERFORM refuse('rate_limited', 'The limit is 5 verification emails an hour.', 'Use the latest link, or try again later.');
   END IF;
+END $$;
+
+-- Stores a link once it has been sent, so that an email that fails voids no earlier one.
+-- The database cannot open the address, so it takes the server's word for the domain.
+CREATE FUNCTION parley_api.begin_email(p_proof bytea, p_sealed_email bytea, p_work_domain text) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+  me caller := proven_person();
+BEGIN
   PERFORM put_email_link(me.account, 'verify', p_proof, p_sealed_email, p_work_domain), record(me.account, 'email_requested');
 END $$;
 
@@ -57,7 +66,7 @@ BEGIN
   FROM accounts WHERE id = p_account AND sealed_email IS NOT NULL;
   UPDATE accounts SET sealed_email = p_sealed_email WHERE id = p_account;
   DELETE FROM email_links WHERE account_id = p_account;
-  PERFORM set_work_domain(p_account, p_work_domain);
+  PERFORM set_work_domain(p_account, p_work_domain), remind_owner(p_account, now());
 END $$;
 
 -- Only the account that asked can use the link. Otherwise anyone could join a company by naming

@@ -32,16 +32,25 @@ BEGIN
   END IF;
 END $$;
 
+CREATE FUNCTION parley_private.recipe_of(p_handle text) RETURNS text LANGUAGE sql STABLE AS $$
+  SELECT recipe FROM passwords JOIN accounts a ON a.id = account_id WHERE a.handle = p_handle
+$$;
+
+-- Guesses count against one password, known by its recipe's salt, so a new one starts with none.
+CREATE FUNCTION parley_private.guesses_at(p_handle text, p_client text DEFAULT NULL) RETURNS text LANGUAGE sql STABLE AS $$
+  SELECT format('guesses %s %s from %s', p_handle, recipe_of(p_handle), p_client)
+$$;
+
 -- Counts a sign-in attempt and returns how to derive the password, or null for an unknown handle.
 -- The tight limit is for one handle from one address, so a stranger cannot cheaply lock anyone out.
 CREATE FUNCTION parley_api.begin_sign_in(p_handle text, p_client text) RETURNS text
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
   PERFORM count_sign_in(p_client);
-  IF NOT (attempt('sign-in ' || p_handle || ' ' || p_client, 10, '15 minutes') AND attempt('handle ' || p_handle, 100, '1 hour')) THEN
+  IF NOT (attempt(guesses_at(p_handle, p_client), 10, '15 minutes') AND attempt(guesses_at(p_handle), 100, '1 hour')) THEN
     PERFORM refuse_attempts();
   END IF;
-  RETURN (SELECT recipe FROM passwords JOIN accounts a ON a.id = account_id WHERE a.handle = p_handle);
+  RETURN recipe_of(p_handle);
 END $$;
 
 CREATE FUNCTION parley_api.sign_in(p_handle text, p_client text, p_derived bytea, p_proof bytea, p_prefix text) RETURNS void
@@ -54,7 +63,7 @@ BEGIN
   IF account.id IS NULL THEN
     PERFORM refuse('invalid', 'That handle and password do not match.', 'Check both and try again.');
   END IF;
-  PERFORM forgive('sign-in ' || p_handle || ' ' || p_client), forgive('handle ' || p_handle);
+  PERFORM forgive(guesses_at(p_handle, p_client)), forgive(guesses_at(p_handle));
   PERFORM open_browser_session(account.id, p_proof, p_prefix);
 END $$;
 

@@ -46,7 +46,8 @@ function connect() {
   });
   stream.addEventListener("signed-out", () => {
     release();
-    location.assign("/signin");
+    // A form that is ending the session has its own page to go on to.
+    if (!document.querySelector("[data-signs-out] [data-busy]")) location.assign("/signin");
   });
   stream.addEventListener("error", () => {
     // The server refused the stream. A refresh finds out whether the session has ended.
