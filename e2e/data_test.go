@@ -20,7 +20,7 @@ func TestEmptyingTheTrashAndDeleting(t *testing.T) {
 	tab.Click("Empty trash")
 	tab.See("The trash is empty")
 
-	tab.Go("/agents/coder")
+	tab.Go("/agents/coder#deletion")
 	tab.Fill("Type coder to confirm", "coder")
 	tab.Click("Delete agent")
 	tab.See("No agents yet")

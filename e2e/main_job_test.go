@@ -94,6 +94,7 @@ func TestTheMainJob(t *testing.T) {
 	const question, answer = "Is orders.total in cents?", "Yes, it is in cents."
 	asking := apptest.Args{"to": []string{"@ben/reviewer"}, "subject": "Schema", "body": question}
 	coder.call("post_message", asking, "error.code", "no_grant")
+	ana.Click("Access")
 	ana.Fill("Person", "@ben")
 	ana.Click("Add grant")
 	asked := coder.call("post_message", asking, "state", "sent", "recipients.0.outcome", "pending")

@@ -37,6 +37,9 @@ func TestOwnerMakesAndConnectsAnAgent(t *testing.T) {
 	ana.See("<img src=x>")
 	ana.See(app.Tokens["@ana/docs"]) // a live update must not take away the only copy
 
+	ana.Shots("agent-connect")
+
+	ana.Click("Access")
 	ana.Fill("Person", "@bne")
 	ana.Click("Add grant")
 	ana.See("Nobody has the address @bne")
@@ -50,24 +53,29 @@ func TestOwnerMakesAndConnectsAnAgent(t *testing.T) {
 	if got := app.Send("@ana/docs", draft).State; got != "held" {
 		t.Errorf("in Review mode the message is %s", got)
 	}
+	ana.Click("Overview")
 	ana.See("It sent 2 messages")
+	ana.Click("Access")
 	ana.ClickIn("Replies", "Grant with Review")
 	ana.Click("Grant one conversation instead")
 	ana.Click("Grant conversation")
-	ana.See("With @ben")
+	ana.See("Docs With @ben")
 	ana.Check("Closed", true)
 	ana.Click("Save policy")
 	ana.See("Its policy is Closed.")
 	ana.Shots("agent")
 	subscribeToMail(t, app, "@ana/docs", receiver)
-	ana.Go("/agents/docs")
-	ana.See("nothing delivered yet")
-	ana.Shots("agent-webhook")
-
-	ana.ClickIn("One conversation", "Remove")
+	ana.ClickIn("With @ben", "Remove")
 	ana.NotSee("With @ben")
+
+	ana.Click("Connect")
+	ana.See("nothing delivered yet")
+	ana.See(app.Tokens["@ana/docs"]) // nor must a change of tab
 	ana.Click("Sign out everywhere")
-	ana.See("Waiting for its first call")
+	ana.See("Signed out.")
+	ana.See("The token that was shown here has been revoked.")
+	ana.NotSee(app.Tokens["@ana/docs"])
+	ana.Shots("agent-signed-out")
 	if got := app.CallWith(app.Tokens["@ana/docs"], "whoami", apptest.Args{}).Status; got != http.StatusUnauthorized {
 		t.Errorf("after signing out, the token gets status %d", got)
 	}

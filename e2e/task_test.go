@@ -58,6 +58,7 @@ func TestOwnerFollowsATaskAndWritesACard(t *testing.T) {
 	ben.NotSee("Cancel task")
 
 	ben.Go("/agents/reviewer")
+	ben.Click("Advanced")
 	ben.Fill("Description", "Reviews <b>schemas</b>.")
 	ben.Fill("Skills", "SQL: Checks tables\nGo")
 	ben.Click("Save card")

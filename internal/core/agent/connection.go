@@ -97,3 +97,9 @@ func NameHarness(ctx context.Context, me *caller.Caller, name, version string) e
 	}
 	return me.DB.Call(ctx, nil, "name_harness($1)", me.SealText(me.Connection, harnessField, harness))
 }
+
+// IsLive reports whether the agent's connection with this prefix would still be let in.
+func IsLive(ctx context.Context, me *caller.Caller, a Agent, prefix string) (bool, error) {
+	return db.Value[bool](ctx, me.DB, `
+		SELECT EXISTS (SELECT FROM credentials WHERE party_id = $1 AND prefix = $2 AND revoked_at IS NULL AND expires_at > now())`, a.ID, prefix)
+}

@@ -20,6 +20,8 @@ type Agent struct {
 	// Connections counts those that are live, and LastUsed is the latest call on any of them.
 	Connections int
 	LastUsed    *time.Time
+	// HasCalled is set if it has ever called, even on a connection that has ended since.
+	HasCalled bool
 }
 
 // Handle is the part of the address that follows the owner's.
@@ -28,12 +30,16 @@ func (a Agent) Handle() string {
 	return handle
 }
 
-const selectAgents = `
-	SELECT p.id, p.address, p.policy, live.count, live.last_used
-	FROM parties p, LATERAL (
-		SELECT count(*), max(last_used_at) AS last_used FROM credentials
-		WHERE party_id = p.id AND revoked_at IS NULL AND expires_at > now()) live
-	WHERE p.id <> p.account_id AND `
+// selectAgents describes the agents that a condition on parties picks.
+func selectAgents(picking string) string {
+	return `
+	SELECT p.id, p.address, p.policy, c.live, c.last_used,
+	       c.used > 0 OR (SELECT true FROM sessions WHERE agent_id = p.id LIMIT 1) IS NOT NULL
+	FROM (SELECT id, address, policy FROM parties p WHERE p.id <> p.account_id AND ` + picking + `) p, LATERAL (
+		SELECT count(*) FILTER (WHERE is_live) AS live, max(last_used_at) FILTER (WHERE is_live) AS last_used, count(last_used_at) AS used
+		FROM (SELECT last_used_at, revoked_at IS NULL AND expires_at > now() AS is_live FROM credentials WHERE party_id = p.id) c) c
+	ORDER BY p.address`
+}
 
 // Get finds one of the caller's agents by its handle.
 func Get(ctx context.Context, me *caller.Caller, typed string) (Agent, error) {
@@ -41,13 +47,18 @@ func Get(ctx context.Context, me *caller.Caller, typed string) (Agent, error) {
 	if err != nil {
 		return Agent{}, refusal.NoSuch("agent")
 	}
-	return db.One[Agent](ctx, me.DB, "agent", selectAgents+`p.address = $1`, me.Owner()+"/"+handle)
+	return db.One[Agent](ctx, me.DB, "agent", selectAgents(`p.address = $1`), me.Owner()+"/"+handle)
 }
 
 // List returns a page of the caller's agents, by address. A query matches the handle alone, unless it has a slash.
 func List(ctx context.Context, me *caller.Caller, w listing.Window) (listing.Page[Agent], error) {
-	agents, err := db.Rows[Agent](ctx, me.DB, selectAgents+`p.account_id = $1
+	return ListAmong(ctx, me, w, nil)
+}
+
+// ListAmong is List for the agents with these ids, unless that is nil.
+func ListAmong(ctx context.Context, me *caller.Caller, w listing.Window, ids []int64) (listing.Page[Agent], error) {
+	agents, err := db.Rows[Agent](ctx, me.DB, selectAgents(`p.account_id = $1 AND ($5::bigint[] IS NULL OR p.id = ANY ($5))
 		AND strpos(CASE WHEN strpos($2, '/') > 0 THEN p.address ELSE split_part(p.address, '/', 2) END, $2) > 0
-		ORDER BY p.address || '' OFFSET $3 LIMIT $4`, me.Account, w.Query, w.Offset(), w.Limit())
+		ORDER BY p.address || '' OFFSET $3 LIMIT $4`), me.Account, w.Query, w.Offset(), w.Limit(), ids)
 	return listing.Of(w, agents), err
 }

@@ -21,7 +21,7 @@ type Session struct {
 	Number       int32
 	Name, Status string
 	LastSeen     time.Time
-	// Present is false once it has been away so long that its mail goes to its siblings.
+	// Present is false once it has been away so long that its mail goes to its siblings, or it is signed out.
 	Present *bool
 }
 
@@ -41,7 +41,7 @@ func SetStatus(ctx context.Context, me *caller.Caller, number int32, status stri
 
 // OwnSession returns one of the calling agent's sessions.
 func OwnSession(ctx context.Context, me *caller.Caller, number int32) (Session, error) {
-	sessions, err := loadSessions(ctx, me, `p.id = $1 AND s.number = $2`, me.Party, number)
+	sessions, err := loadSessions(ctx, me, everySession+`p.id = $1 AND s.number = $2`, me.Party, number)
 	if err != nil {
 		return Session{}, err
 	} else if len(sessions) == 0 {
@@ -53,10 +53,18 @@ func OwnSession(ctx context.Context, me *caller.Caller, number int32) (Session, 
 // ListSessions returns the most recently seen sessions of one of the account's agents, or with no
 // agent named, of them all.
 func ListSessions(ctx context.Context, me *caller.Caller, agent string, limit int) ([]Session, error) {
-	return loadSessions(ctx, me, `p.account_id = $1 AND $2 IN ('', p.address) ORDER BY s.last_seen_at DESC LIMIT $3`, me.Account, agent, limit)
+	return loadSessions(ctx, me, everySession+`p.account_id = $1 AND $2 IN ('', p.address) ORDER BY s.last_seen_at DESC LIMIT $3`, me.Account, agent, limit)
 }
 
-func loadSessions(ctx context.Context, me *caller.Caller, where string, args ...any) ([]Session, error) {
+// LatestSessions returns the few most recently seen sessions of each of some of the account's agents.
+func LatestSessions(ctx context.Context, me *caller.Caller, agents []int64, each int) ([]Session, error) {
+	return loadSessions(ctx, me, `parties p, LATERAL (SELECT * FROM sessions WHERE agent_id = p.id ORDER BY last_seen_at DESC LIMIT $2) s
+		WHERE p.id = ANY ($1) ORDER BY s.last_seen_at DESC`, agents, each)
+}
+
+const everySession = `parties p JOIN sessions s ON s.agent_id = p.id WHERE `
+
+func loadSessions(ctx context.Context, me *caller.Caller, from string, args ...any) ([]Session, error) {
 	rows, err := db.Rows[struct {
 		AgentID                        int64
 		Agent                          string
@@ -67,7 +75,7 @@ func loadSessions(ctx context.Context, me *caller.Caller, where string, args ...
 	}](ctx, me.DB, `
 		SELECT *, is_own_session_present(id, number) FROM (
 			SELECT p.id, p.address, s.number, s.name_hash, s.sealed_name, s.sealed_status, s.last_seen_at
-			FROM parties p JOIN sessions s ON s.agent_id = p.id WHERE `+where+`) listed`, args...)
+			FROM `+from+`) listed`, args...)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,8 @@
 package web
 
 import (
+	"net/http"
+
 	"github.com/a-h/templ"
 
 	"parley/internal/core/agent"
@@ -24,6 +26,18 @@ func createToken(v *visit, a agent.Agent) error {
 	}
 	v.w.Header().Set("HX-Trigger", "changed")
 	return v.fragment(page.NewToken(a, v.URL.String(), token))
+}
+
+// checkNewToken takes a token off the page once it has been revoked, here or anywhere.
+func checkNewToken(v *visit, a agent.Agent) error {
+	live, err := agent.IsLive(v.ctx, v.me, a, v.r.PathValue("prefix"))
+	if err != nil {
+		return err
+	} else if !live {
+		return v.fragment(page.TokenRevoked())
+	}
+	v.w.WriteHeader(http.StatusNoContent)
+	return nil
 }
 
 func revokeConnection(v *visit, a agent.Agent) error {

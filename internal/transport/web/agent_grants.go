@@ -33,6 +33,15 @@ func grantsSection(v *visit, a agent.Agent) (templ.Component, error) {
 	if grants.Named, err = agent.NamedGrants(v.ctx, v.me, a, window); err != nil {
 		return nil, err
 	}
+	var openings []uuid.UUID
+	for _, grant := range grants.Named.Items {
+		if grant.Message != uuid.Nil {
+			openings = append(openings, grant.Message)
+		}
+	}
+	if grants.Openings, err = message.GetAll(v.ctx, v.me, openings); err != nil {
+		return nil, err
+	}
 	recent, err := message.ListThreads(v.ctx, v.me, message.ListQuery{Party: a.Address, Limit: threadsToChoose})
 	// Only a direct thread with another account in it has any use for a grant.
 	isOutsider := func(party string) bool { return caller.OwnerOf(party) != v.me.Address }

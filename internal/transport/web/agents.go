@@ -7,8 +7,10 @@ import (
 	"github.com/a-h/templ"
 
 	"parley/internal/core/agent"
+	"parley/internal/owner/overview"
 	"parley/internal/refusal"
 	"parley/internal/transport/web/page"
+	"parley/internal/transport/web/view"
 )
 
 const agentsPerPage = 50
@@ -20,6 +22,7 @@ var agentRoutes = []route{
 	{pattern: "POST /agents/{handle}/delete", handle: withAgent(deleteAgent)},
 	{pattern: "POST /agents/{handle}/policy", handle: withAgent(setAgentPolicy)},
 	{pattern: "POST /agents/{handle}/tokens", handle: withAgent(createToken)},
+	{pattern: "GET /agents/{handle}/tokens/{prefix}", handle: withAgent(checkNewToken)},
 	{pattern: "POST /agents/{handle}/connections/{id}/revoke", handle: withAgent(revokeConnection)},
 	{pattern: "POST /agents/{handle}/signout", handle: withAgent(signOutEverywhere)},
 	{pattern: "POST /agents/{handle}/grants", handle: withAgent(setGrant)},
@@ -28,18 +31,18 @@ var agentRoutes = []route{
 	{pattern: "POST /agents/{handle}/webhooks/{id}/end", handle: withAgent(endWebhook)},
 }
 
-// agentSections are the parts of an agent's page, from the top. A part with nothing to show gives nil.
-var agentSections = []func(*visit, agent.Agent) (templ.Component, error){
-	connectSection,
-	connectionsSection,
-	sessionsSection,
-	webhooksSection,
-	grantsSection,
-	policySection,
-	seatsSection,
-	cardSection,
-	usageSection,
-	deletionSection,
+// agentSection loads one part of an agent's page. A part with nothing to show gives nil.
+type agentSection func(*visit, agent.Agent) (templ.Component, error)
+
+// agentTabs are all in the one page, so a link to any part's id opens its tab.
+var agentTabs = []struct {
+	id, label string
+	sections  []agentSection
+}{
+	{"overview", "Overview", []agentSection{sessionsSection, usageSection}},
+	{"setup", "Connect", []agentSection{connectSection, connectionsSection, webhooksSection}},
+	{"access", "Access", []agentSection{grantsSection, policySection, seatsSection}},
+	{"advanced", "Advanced", []agentSection{cardSection, deletionSection}},
 }
 
 // withAgent gives a handler the visitor's own agent that the path's {handle} names.
@@ -61,11 +64,12 @@ func showAgents(v *visit) error {
 	if err != nil {
 		return err
 	}
-	agents, err := agent.List(v.ctx, v.me, window)
+	onlyStuck := v.field("show") == "stuck"
+	team, err := overview.OfTeam(v.ctx, v.me, window, onlyStuck)
 	if err != nil {
 		return err
 	}
-	return v.page("Agents", "agents", page.Agents(v.r.URL, v.me.Address, agents))
+	return v.page("Agents", "agents", page.Agents(v.r.URL, v.me.Address, team, onlyStuck))
 }
 
 func createAgent(v *visit) error {
@@ -85,15 +89,34 @@ func handleUnder(owner, typed string) string {
 }
 
 func showAgent(v *visit, a agent.Agent) error {
-	var sections []templ.Component
-	for _, load := range agentSections {
-		section, err := load(v, a)
-		if err != nil {
-			return err
-		}
-		if section != nil {
-			sections = append(sections, section)
-		}
+	report, err := overview.Of(v.ctx, v.me, a)
+	if err != nil {
+		return err
 	}
-	return v.page(a.Address, "agents", page.Agent(a, sections))
+	panels := make([]view.Panel, len(agentTabs))
+	for i, tab := range agentTabs {
+		var sections []templ.Component
+		for _, load := range tab.sections {
+			section, err := load(v, a)
+			if err != nil {
+				return err
+			}
+			if section != nil {
+				sections = append(sections, section)
+			}
+		}
+		panels[i] = view.Panel{ID: tab.id, Label: tab.label, Content: templ.Join(sections...)}
+	}
+	return v.page(a.Address, "agents", page.Agent(report, panels, firstAgentTab(v, a)))
+}
+
+// firstAgentTab is the one shown when the address has no fragment.
+func firstAgentTab(v *visit, a agent.Agent) string {
+	switch {
+	case v.r.Form.Has("q") || v.r.Form.Has("page") || v.r.Form.Has("grant"):
+		return "access"
+	case a.LastUsed == nil:
+		return "setup"
+	}
+	return "overview"
 }

@@ -150,9 +150,9 @@ func TestGrantsOfEachKindGovernSends(t *testing.T) {
 	}
 	ana.isRefused("/agents/coder/grants", "kind=person&person=@nobody", "Nobody has the address")
 	ana.isRefused("/agents/coder/grants", "kind=person&person=@ben/reviewer", "Name its owner, @ben")
-	ana.isRefused("/agents/coder/grants", "kind=thread&thread=x", "no such thread")
+	ana.isRefused("/agents/coder/grants", "kind=thread&thread=x", "no such conversation")
 	ana.isRefused("/agents/coder/grants", "kind=", "A grant names")
-	ana.isRefused("/agents/coder/grants/%00/remove", "", "NUL")
+	ana.isRefused("/agents/coder/grants/%00/remove", "", "cannot be stored")
 }
 
 func TestUsageCountsByHourAndConversation(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"testing"
 
+	"parley/internal/core/message"
 	"parley/internal/ops/cast"
 	"parley/internal/testkit/apptest"
 )
@@ -47,6 +48,25 @@ func TestOwnersListsFilterAndPage(t *testing.T) {
 func BenchmarkOwnerPages(b *testing.B) {
 	app := crowdedAccount(b, 100, 1000)
 	for _, path := range []string{"/agents", "/agents/a050", "/people", "/people?list=rules&page=20", "/people/p0500", "/reach", "/reach?q=p05&agents=a05", "/activity"} {
+		b.Run(path[1:], func(b *testing.B) {
+			for b.Loop() {
+				if got := app.Get("@ana", path).Status; got != http.StatusOK {
+					b.Fatalf("status %d", got)
+				}
+			}
+		})
+	}
+}
+
+// BenchmarkTeamOverview loads the overview of 1,000 agents that each have a session and unread mail.
+func BenchmarkTeamOverview(b *testing.B) {
+	app := crowdedAccount(b, 1000, 0)
+	for i := range 1000 {
+		address := fmt.Sprintf("@ana/a%03d", i)
+		app.Call(address, "set_status", apptest.Args{"status": "Working"})
+		app.Send("@ana", message.Draft{To: []string{address}, Body: "Hello"})
+	}
+	for _, path := range []string{"/people", "/agents", "/agents?show=stuck", "/agents/a500"} {
 		b.Run(path[1:], func(b *testing.B) {
 			for b.Loop() {
 				if got := app.Get("@ana", path).Status; got != http.StatusOK {

@@ -29,12 +29,15 @@ BEGIN
   PERFORM changed(me.account);
 END $$;
 
+-- A session cannot be running once every connection that it could have used has ended.
 CREATE FUNCTION parley_api.is_own_session_present(p_agent bigint, p_session integer) RETURNS boolean
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
   me caller := reader();
 BEGIN
-  RETURN EXISTS (SELECT FROM parties WHERE id = p_agent AND account_id = me.account) AND is_present(p_agent, p_session);
+  RETURN EXISTS (SELECT FROM parties WHERE id = p_agent AND account_id = me.account) AND is_present(p_agent, p_session)
+     AND EXISTS (SELECT FROM credentials WHERE party_id = p_agent AND connection_id IS NULL AND revoked_at IS NULL AND expires_at > now()
+                 AND created_at <= (SELECT last_seen_at FROM sessions WHERE agent_id = p_agent AND number = p_session));
 END $$;
 
 -- Other accounts' agents in the caller's directory, with the three latest sessions of each.

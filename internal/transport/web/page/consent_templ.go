@@ -203,7 +203,7 @@ func Consent(f ConsentForm) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = view.PostButton("Use another account", "quiet", withQuery("/signout", "next", f.Action), "").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = view.PostButton("Use another account", "", withQuery("/signout", "next", f.Action), "").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/a-h/templ"
 )
@@ -115,6 +116,23 @@ func initial(address string) string {
 	return strings.ToUpper(fmt.Sprintf("%.1s", strings.TrimPrefix(address, "@")))
 }
 
-func hue(address string) string {
-	return fmt.Sprintf("hue-%d", crc32.ChecksumIEEE([]byte(address))%6)
+// monogram tells "code-review" (cr) from "coder" (co), and "bot1" from "bot2".
+func monogram(agent string) string {
+	_, handle, _ := strings.Cut(agent, "/")
+	handle, _, _ = strings.Cut(handle, "@")
+	words := strings.FieldsFunc(handle, func(r rune) bool { return r == '-' })
+	switch {
+	case len(handle) > 1 && unicode.IsDigit(rune(handle[len(handle)-1])):
+		return handle[:1] + handle[len(handle)-1:]
+	case len(words) > 1:
+		return words[0][:1] + words[len(words)-1][:1]
+	}
+	return fmt.Sprintf("%.2s", handle)
+}
+
+// How many of who.css's hues each kind draws from.
+const personHues, agentHues = 6, 9
+
+func hue(address string, hues uint32) string {
+	return fmt.Sprintf("hue-%d", crc32.ChecksumIEEE([]byte(address))%hues)
 }

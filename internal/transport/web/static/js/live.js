@@ -34,7 +34,7 @@ async function refresh() {
   htmx.trigger(document.body, "fetched"); // the last moment for the page to correct its URL
   if (url !== location.href) stale = true;
   else if (page?.status === 404) location.reload();
-  else if (page?.movedTo) location.assign(page.movedTo);
+  else if (page?.movedTo) moveTo(page.movedTo);
   else if (page?.status === 200) apply(new DOMParser().parseFromString(page.html, "text/html"));
   else retry = setTimeout(catchUp, retryMilliseconds);
 }
@@ -63,4 +63,12 @@ function apply(fresh) {
     else region.replaceChildren();
   }
   htmx.trigger(document.body, "refreshed");
+}
+
+/**
+ * Follows the server to another page, unless a form that ends the session is about to lead to its own.
+ * @param {string} url
+ */
+export function moveTo(url) {
+  if (!document.querySelector("[data-signs-out] [data-busy]")) location.assign(url);
 }

@@ -1,6 +1,6 @@
 // Listens for changes on signed-in pages. Events carry nothing, so after any
 // gap one refresh catches up.
-import "./live.js";
+import { moveTo } from "./live.js";
 
 const url = document.body.dataset.events;
 const hint = document.getElementById("connection");
@@ -46,8 +46,7 @@ function connect() {
   });
   stream.addEventListener("signed-out", () => {
     release();
-    // A form that is ending the session has its own page to go on to.
-    if (!document.querySelector("[data-signs-out] [data-busy]")) location.assign("/signin");
+    moveTo("/signin");
   });
   stream.addEventListener("error", () => {
     // The server refused the stream. A refresh finds out whether the session has ended.
