@@ -17,6 +17,10 @@ type Message struct {
 	ReplyTo uuid.UUID `json:"reply_to,omitzero"`
 	NoReply bool      `json:"no_reply"`
 	Label   Label     `json:"label"`
+	// Wake is why an unread message wakes the session that reads it: message, review, task, resumed, declined or dismissed.
+	Wake string `json:"wake,omitzero"`
+	// Notice is the server's word on a message that has come back to the inbox.
+	Notice string `json:"notice,omitzero"`
 
 	Task      uuid.UUID `json:"task,omitzero"`
 	TaskState string    `json:"task_state,omitzero"`

@@ -118,7 +118,9 @@ func (d *drawer) list(slots []slot, words []string, nullEvery int) string {
 
 func (d *drawer) value(s slot, words []string) string {
 	name := strings.TrimPrefix(s.Name, "p_")
-	if element, isArray := strings.CutSuffix(s.Type, "[]"); isArray {
+	if s == (slot{"proof", "text"}) { // a request to send carries its own credential
+		return "current_setting('parley.proof', true)"
+	} else if element, isArray := strings.CutSuffix(s.Type, "[]"); isArray {
 		return "ARRAY[" + d.value(slot{strings.TrimSuffix(name, "s"), element}, words) + "]"
 	} else if fields := d.composites[s.Type]; fields != nil {
 		return "ROW(" + d.list(fields, words, 2) + ")"

@@ -26,6 +26,7 @@ type Limits struct {
 	HourlyStrangers int64
 	ThreadBudget    int64
 	AttachmentQuota int64
+	StorageQuota    int64
 	// AccountWaiters sizes the queue for each account's share of the pool.
 	AccountWaiters int64
 }
@@ -33,14 +34,14 @@ type Limits struct {
 // DB is a pool of connections under the serving role.
 type DB struct {
 	pool       *pgxpool.Pool
-	convoys    *convoys
+	batcher    *batcher
 	roundTrips atomic.Int64
 	// OnChange is told, after each commit, which parties, accounts and projects it touched.
 	OnChange func(ids []int64)
 	// OnLoss is told when connections to the database are likely to be dead.
 	OnLoss func()
 
-	reach  reach
+	epochs epochs
 	shares shares
 }
 
@@ -51,6 +52,7 @@ func Open(ctx context.Context, url string, limits Limits) (*DB, error) {
 		"parley.hourly_strangers": strconv.FormatInt(limits.HourlyStrangers, 10),
 		"parley.thread_budget":    strconv.FormatInt(limits.ThreadBudget, 10),
 		"parley.attachment_quota": strconv.FormatInt(limits.AttachmentQuota, 10),
+		"parley.storage_quota":    strconv.FormatInt(limits.StorageQuota, 10),
 		// Every query here follows an index. Plans are made once for a connection, often while the
 		// tables are still empty, so the planner is kept from choices that only suit an empty table.
 		"plan_cache_mode":   "force_generic_plan",
@@ -76,8 +78,8 @@ func Open(ctx context.Context, url string, limits Limits) (*DB, error) {
 		pool.Close()
 		return nil, fmt.Errorf("connecting to the database: %w", err)
 	}
-	d := &DB{pool: pool, convoys: newConvoys(), OnChange: func([]int64) {}, OnLoss: func() {}, shares: shares{waiters: limits.AccountWaiters}}
-	d.reach.begin()
+	d := &DB{pool: pool, batcher: newBatcher(), OnChange: func([]int64) {}, OnLoss: func() {}, shares: shares{waiters: limits.AccountWaiters}}
+	d.epochs.begin()
 	return d, nil
 }
 
@@ -117,7 +119,7 @@ func checkConnection(ctx context.Context, conn *pgx.Conn) error {
 	if bypasses {
 		return ErrBypassesPolicies
 	}
-	return nil
+	return learnTypes(ctx, conn)
 }
 
 // RoundTrips counts the transactions that have been run for callers. Each is one round trip.

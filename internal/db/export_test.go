@@ -2,27 +2,27 @@ package db
 
 import "time"
 
-// BlockLane makes calls queue as they do on a busy node, behind a convoy that holds accounts.
-func (d *DB) BlockLane(patience time.Duration, spareLanes int, accounts ...int64) (release func()) {
-	d.convoys.mu.Lock()
-	defer d.convoys.mu.Unlock()
-	d.convoys.lanes, d.convoys.spareLanes, d.convoys.patience = 1, spareLanes, patience
-	d.convoys.moving++
-	blocker := []*passenger{{accounts: accounts}}
+// BlockSlot makes sends queue as they do on a busy node, behind a batch that holds accounts.
+func (d *DB) BlockSlot(patience time.Duration, spareSlots int, accounts ...int64) (release func()) {
+	d.batcher.mu.Lock()
+	defer d.batcher.mu.Unlock()
+	d.batcher.slots, d.batcher.spareSlots, d.batcher.patience = 1, spareSlots, patience
+	d.batcher.running++
+	blocker := []*Send{{Accounts: accounts}}
 	for _, id := range accounts {
-		d.convoys.inUse[id] = true
+		d.batcher.inUse[id] = true
 	}
-	return func() { d.drive(d.convoys.arrive(blocker)) }
+	return func() { d.runBatches(d.batcher.finish(blocker)) }
 }
 
 func (d *DB) Queued() int {
-	d.convoys.mu.Lock()
-	defer d.convoys.mu.Unlock()
-	return len(d.convoys.waiting)
+	d.batcher.mu.Lock()
+	defer d.batcher.mu.Unlock()
+	return len(d.batcher.waiting)
 }
 
-func (d *DB) Moving() int {
-	d.convoys.mu.Lock()
-	defer d.convoys.mu.Unlock()
-	return d.convoys.moving
+func (d *DB) Running() int {
+	d.batcher.mu.Lock()
+	defer d.batcher.mu.Unlock()
+	return d.batcher.running
 }

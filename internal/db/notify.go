@@ -56,7 +56,7 @@ func (d *DB) Listen(ctx context.Context, missed func(), heard func(payload strin
 		d.OnLoss()
 		// Queries on silent connections would hold the pool for a minute, even if another host now answers.
 		if errors.Is(err, context.DeadlineExceeded) {
-			d.reach.begin().end()
+			d.epochs.begin().end()
 		}
 	}
 	return err
@@ -80,12 +80,12 @@ func (d *DB) connectListener(ctx context.Context) (*pgx.Conn, error) {
 	case ctx.Err() != nil:
 	case err == nil && !d.Reachable():
 		slog.InfoContext(ctx, "the database is back", "address", conn.PgConn().Conn().RemoteAddr().String())
-		d.reach.begin()
+		d.epochs.begin()
 	case answered && failure.Code == stateTooManyConnections:
 		slog.WarnContext(ctx, "the database has no connection to spare for wake-ups", "error", err)
 	case err != nil && d.Reachable():
 		slog.ErrorContext(ctx, "the database cannot be reached; requests get 503 until it can", "error", err)
-		d.reach.spell().end()
+		d.epochs.current().end()
 	}
 	return conn, err
 }

@@ -33,24 +33,24 @@ var (
 			Then("Its operator must free some space. A send repeated with the same key is never doubled.")
 )
 
-// spell is a stretch of time in which the database can be reached. Queries run under its context,
-// so that they end with it and do not wait on a host that has vanished. Listen ends and starts spells.
-type spell struct {
+// epoch is a stretch of time in which the database can be reached. Queries run under its context,
+// so that they end with it and do not wait on a host that has vanished. Listen ends and starts epochs.
+type epoch struct {
 	context.Context
 	end context.CancelFunc
 }
 
-type reach struct{ current atomic.Pointer[spell] }
+type epochs struct{ latest atomic.Pointer[epoch] }
 
-func (r *reach) begin() (previous *spell) {
+func (e *epochs) begin() (previous *epoch) {
 	ctx, end := context.WithCancel(context.Background())
-	return r.current.Swap(&spell{ctx, end})
+	return e.latest.Swap(&epoch{ctx, end})
 }
 
-func (r *reach) spell() *spell { return r.current.Load() }
+func (e *epochs) current() *epoch { return e.latest.Load() }
 
 // Reachable reports whether the database answered when it was last tried.
-func (d *DB) Reachable() bool { return d.reach.spell().Err() == nil }
+func (d *DB) Reachable() bool { return d.epochs.current().Err() == nil }
 
 // Stat describes the pool.
 func (d *DB) Stat() *pgxpool.Stat { return d.pool.Stat() }

@@ -21,6 +21,7 @@ const (
 	stateRefusal  = "PA000"
 	stateDeadlock = "40P01"
 	stateBadText  = "22021"
+	stateInternal = "XX000"
 )
 
 // Scope runs queries as the holder of one credential.
@@ -87,15 +88,25 @@ func (s Scope) run(ctx context.Context, fill func(batch *pgx.Batch, changed *str
 	return Translate(s.db.run(ctx, deadlockRetries, fill))
 }
 
+var errRulesReplaced = errors.New("the rules were replaced")
+
 // run is one transaction in one round trip.
 func (d *DB) run(ctx context.Context, retries int, fill func(batch *pgx.Batch, changed *string)) error {
+	err := d.runOnOneConnection(ctx, retries, fill)
+	if errors.Is(err, errRulesReplaced) {
+		err = d.runOnOneConnection(ctx, retries, fill)
+	}
+	return err
+}
+
+func (d *DB) runOnOneConnection(ctx context.Context, retries int, fill func(batch *pgx.Batch, changed *string)) error {
 	conn, err := d.acquire(ctx)
 	if err != nil {
 		return err
 	}
 	defer conn.Release()
 	// Once sent, a transaction finishes even if the caller leaves, so its wake-ups are not lost.
-	ctx, cancel := context.WithTimeout(d.reach.spell(), queryTimeout)
+	ctx, cancel := context.WithTimeout(d.epochs.current(), queryTimeout)
 	defer cancel()
 
 	for ; ; retries-- {
@@ -113,7 +124,12 @@ func (d *DB) run(ctx context.Context, retries int, fill func(batch *pgx.Batch, c
 		if errors.Is(ctx.Err(), context.Canceled) {
 			return errUnreachable
 		}
-		if failure, ok := errors.AsType[*pgconn.PgError](err); !ok || failure.Code != stateDeadlock || retries == 0 {
+		failure, ok := errors.AsType[*pgconn.PgError](err)
+		if ok && failure.Code == stateInternal && strings.Contains(failure.Message, "cache lookup failed for type") {
+			d.pool.Reset() // another node has replaced the rules, so the types that these connections know are gone
+			return errRulesReplaced
+		}
+		if !ok || failure.Code != stateDeadlock || retries == 0 {
 			return err
 		}
 	}

@@ -19,10 +19,11 @@ type Settings struct {
 	Transport `embed:""`
 	URL       string `help:"The address that people and agents use, such as https://parley.example.com."`
 
-	HourlySends     int64 `help:"Messages an hour from one account's agents." default:"2000"`
+	HourlySends     int64 `help:"Messages an hour from one account's agents, and as many from its person." default:"2000"`
 	HourlyStrangers int64 `help:"First messages and contact requests to strangers an hour, for a person and again for their agents." default:"50"`
 	ThreadBudget    int64 `help:"Messages an hour from one agent in one thread." default:"120"`
 	AttachmentQuota int64 `help:"MiB of attachments that one account may keep." default:"1024"`
+	StorageQuota    int64 `help:"MiB that one account may have sent and that are still kept, attachments included." default:"10240"`
 
 	Load          overload.Settings `embed:""`
 	StallTimeout  time.Duration     `help:"How long a client may take to send or read each 256 KiB." default:"30s"`
@@ -51,7 +52,7 @@ func (s Settings) egress() egress.Options {
 }
 
 func (s Settings) limits() (db.Limits, error) {
-	if min(s.HourlySends, s.HourlyStrangers, s.ThreadBudget, s.AttachmentQuota) < 0 || s.AttachmentQuota > 1<<40 {
+	if min(s.HourlySends, s.HourlyStrangers, s.ThreadBudget, s.AttachmentQuota, s.StorageQuota) < 0 || max(s.AttachmentQuota, s.StorageQuota) > 1<<40 {
 		return db.Limits{}, errors.New("a limit is negative or too large")
 	}
 	if s.StallTimeout <= 0 {
@@ -59,6 +60,6 @@ func (s Settings) limits() (db.Limits, error) {
 	}
 	return db.Limits{
 		HourlySends: s.HourlySends, HourlyStrangers: s.HourlyStrangers, ThreadBudget: s.ThreadBudget, AttachmentQuota: s.AttachmentQuota << 20,
-		AccountWaiters: s.Load.AccountWaiters,
+		StorageQuota: s.StorageQuota << 20, AccountWaiters: s.Load.AccountWaiters,
 	}, nil
 }

@@ -26,7 +26,7 @@ func (c *Call) messages(messages []message.Message) []api.Message {
 
 func (c *Call) message(m message.Message) api.Message {
 	result := api.Message{
-		ID: m.ID, Thread: m.Thread, Project: m.Project, SentAt: m.SentAt, ReplyTo: m.ReplyTo, NoReply: m.NoReply, Label: m.Label,
+		ID: m.ID, Thread: m.Thread, Project: m.Project, SentAt: m.SentAt, ReplyTo: m.ReplyTo, NoReply: m.NoReply, Wake: m.Wake, Notice: notices[m.Wake], Label: m.Label,
 		SafetyScore: m.SafetyScore, SafetyFlags: m.SafetyFlags, SubjectBy: m.SubjectBy,
 		Task: m.Task, TaskState: m.TaskState, TaskStep: m.TaskStep,
 		Untrusted: api.MessageText{Subject: m.Subject, Body: leading(m.Body, resultChars), RejectReason: m.RejectReason},
@@ -65,4 +65,11 @@ func leading(text string, limit int) string {
 		}
 	}
 	return text
+}
+
+// notices explain each reason for a wake-up that the message's own fields do not.
+var notices = map[string]string{
+	"resumed":   "The pause on this thread has been lifted. You may go on, and send what was refused.",
+	"declined":  "A recipient did not accept this message of yours, so no answer will come from them. Do not send it again.",
+	"dismissed": "Your owner dismissed this question without an answer. Do not take that as a yes, and do not ask it again.",
 }

@@ -80,6 +80,8 @@ func (c *Call) askOwner(ctx context.Context, args api.AskOwnerArgs) (api.Questio
 	question := api.Question{ID: asked.ID, Thread: asked.Thread, State: "waiting", Next: "The answer will arrive in this thread. check_inbox can wait for it."}
 	if asked.Answer != nil {
 		question.State, question.Answer, question.Next = "answered", new(c.message(*asked.Answer)), "It stays unread until you mark it or reply_to it."
+	} else if asked.IsDismissed {
+		question.State, question.Next = "dismissed", notices["dismissed"]
 	}
 	return question, err
 }

@@ -165,3 +165,33 @@ func TestPermissionsComeBeforeBrakes(t *testing.T) {
 	done := a.Send(ben, message.Draft{To: []string{helper}, Body: "Done.", NoReply: true})
 	a.refuses(helper, draftIn(done.Thread), refusal.NoGrant)
 }
+
+func TestTheSameWordsWithANewFileAreNoRepeat(t *testing.T) {
+	a := startTeam(t)
+	thread := a.Send(coder, draftTo(reviewer)).Thread
+	withPatch := func(patch string) message.Draft {
+		return message.Draft{Thread: thread, Body: "Updated patch attached", Uploads: []message.Upload{{Name: "fix.patch", Data: []byte(patch)}}}
+	}
+	for _, patch := range []string{"one", "two", "three", "three"} {
+		a.Send(coder, withPatch(patch))
+	}
+	a.refuses(coder, withPatch("three"), "repeated")
+}
+
+func TestResumeWakesTheSessionThatWasRefused(t *testing.T) {
+	a := startTeam(t)
+	ctx, thread := t.Context(), a.Send(ana, draftTo(coder, reviewer)).Thread
+	last := a.takeTurns(thread, 30, coder+"#api", reviewer)
+	a.refuses(coder+"#api", draftIn(thread), "paused")
+	a.must(a.tryMark(coder+"#api", "read", thread))
+	a.must(message.LeavePaused(ctx, a.As(ana), thread))
+	a.toldOfPause(ben)
+	a.refuses(coder+"#api", draftIn(thread), "paused")
+
+	a.must(message.Resume(ctx, a.As(ana), thread))
+	inbox := a.Call(coder+"#api", "check_inbox", nil).Get("messages")
+	if inbox.Get("#").Int() != 1 || inbox.Get("0.id").Str != last.ID.String() || inbox.Get("0.wake").Str != "resumed" || inbox.Get("0.notice").Str == "" {
+		t.Fatalf("the refused session finds %s", inbox.Raw)
+	}
+	a.holds(a.Inbox(coder + "#docs"))
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 
 	"parley/internal/auth/caller"
 	"parley/internal/core/markdown"
@@ -42,23 +43,30 @@ func Approve(ctx context.Context, me *caller.Caller, id uuid.UUID, approval Appr
 	if edited {
 		key = keyring.NewKey() // recipients get no key that opens the words they were not sent
 	}
-	e, err := seal(id, key, subject, body, m.Files)
+	request := &sendRequest{ID: id, Mentions: markdown.Mentions(body)}
+	e, err := seal(request, key, subject, body, m.Files)
 	if err != nil {
 		return Receipt{}, err
 	}
-	if !edited {
-		e.subject, e.body, e.files = nil, nil, nil
+	if edited {
+		safety, err := m.screenAgain(ctx, me, subject, body)
+		if err != nil {
+			return Receipt{}, err
+		}
+		request.SafetyScore, request.SafetyFlags = safety.Score, safety.Flags
+	} else {
+		request.SealedSubject, request.SealedBody, request.SealedFiles = nil, nil, nil
 	}
-	safety, err := m.screenAgain(ctx, me, subject, body)
-	if err != nil {
-		return Receipt{}, err
-	}
-	receipt, _, err := e.deliver(ctx, me, nil, func(keys keySet, result *decision) error {
-		return me.DB.Call(ctx, result, `approve($1, $2, ROW($3, $4, $5, NULL, $10, $11, NULL)::content, $6, ROW($7, $8, $9)::key_set)`,
-			id, db.Null(approval.Grant), e.subject, e.body, e.files, markdown.Mentions(body), keys.vaults, keys.wrapped, keys.signatures,
-			safety.Score, safety.Flags)
+	result, err := e.store(ctx, me, nil, func(result *sendResult) error {
+		return me.DB.Batch(ctx, func(batch *pgx.Batch) {
+			batch.Queue(`SELECT * FROM approve($1, $2, $3)`, id, db.Null(approval.Grant), request).
+				QueryRow(func(row pgx.Row) error { return row.Scan(result.columns()...) })
+		})
 	})
-	return receipt, err
+	if err != nil {
+		return Receipt{}, err
+	}
+	return result.receipt(me), nil
 }
 
 // Reject refuses a held message for good. The agent is told the reason.
@@ -82,4 +90,9 @@ func AnswerRequest(ctx context.Context, me *caller.Caller, id uuid.UUID, answer 
 // Resume lifts a thread's pause.
 func Resume(ctx context.Context, me *caller.Caller, thread uuid.UUID) error {
 	return me.DB.Call(ctx, nil, "resume($1)", thread)
+}
+
+// LeavePaused clears a pause from the caller's queue, and leaves the thread stopped.
+func LeavePaused(ctx context.Context, me *caller.Caller, thread uuid.UUID) error {
+	return me.DB.Call(ctx, nil, "leave_paused($1)", thread)
 }

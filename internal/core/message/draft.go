@@ -24,7 +24,8 @@ const (
 // Submitted is the state in which a task opens.
 const Submitted = "submitted"
 
-// Draft is a message to send. To or Project starts a thread; Thread or ReplyTo continues one.
+// Draft is a message to send. To or Project starts a thread. Thread or ReplyTo continues one, and
+// To and Project must then agree with it. Thread may be the id of a message in it.
 type Draft struct {
 	To      []string
 	Project string
@@ -47,7 +48,7 @@ type Draft struct {
 	Worker    string
 
 	recipients []address.Address
-	card       *card // set by AskOwner
+	question   *question // set by AskOwner
 }
 
 // check refuses a draft that is malformed or too large, and puts its names in canonical form.
@@ -75,20 +76,17 @@ func checkText(subject, body string, files int) (string, error) {
 	return plaintext.Line("subject", subject, MaxSubjectChars)
 }
 
+func (d *Draft) isReply() bool { return d.Thread != uuid.Nil || d.ReplyTo != uuid.Nil }
+
 func (d *Draft) checkDestination(me *caller.Caller) (err error) {
-	given := 0
-	for _, isGiven := range []bool{len(d.To) > 0, d.Project != "", d.Thread != uuid.Nil || d.ReplyTo != uuid.Nil} {
-		if isGiven {
-			given++
-		}
-	}
-	if given != 1 {
+	if !d.isReply() && (len(d.To) > 0) == (d.Project != "") {
 		return refusal.New(refusal.Invalid, "A message needs exactly one of to, project, thread or reply_to.").
 			Then("Use to or project to start a thread, and thread or reply_to to continue one.")
 	}
 	if d.Project != "" {
-		d.Project, err = ProjectName(me, d.Project)
-		return err
+		if d.Project, err = ProjectName(me, d.Project); err != nil {
+			return err
+		}
 	}
 	for _, typed := range d.To {
 		recipient, err := address.Parse(typed)

@@ -4,8 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"encoding/json"
-
-	"github.com/google/uuid"
+	"errors"
 
 	"parley/internal/auth/caller"
 	"parley/internal/core/search"
@@ -20,27 +19,26 @@ const (
 	fieldReason  = "reason"
 )
 
-// envelope is a message's text, sealed under one key and ready to be locked for its readers.
+// envelope is a request whose text is sealed under one key, which has yet to be wrapped for its readers.
 type envelope struct {
-	id                   uuid.UUID
-	key                  *keyring.Key
-	terms                search.Terms
-	subject, body, files []byte
+	request *sendRequest
+	key     *keyring.Key
+	terms   search.Terms
 }
 
-func seal(id uuid.UUID, key *keyring.Key, subject, body string, files []File) (envelope, error) {
-	e := envelope{id: id, key: key, terms: search.Index(searchable(subject, body, files)...), body: key.Seal(id, fieldBody, []byte(body))}
+func seal(r *sendRequest, key *keyring.Key, subject, body string, files []File) (envelope, error) {
+	r.SealedBody = key.Seal(r.ID, fieldBody, []byte(body))
 	if subject != "" {
-		e.subject = key.Seal(id, fieldSubject, []byte(subject))
+		r.SealedSubject = key.Seal(r.ID, fieldSubject, []byte(subject))
 	}
 	if len(files) > 0 {
 		list, err := json.Marshal(files)
 		if err != nil {
-			return e, err
+			return envelope{}, err
 		}
-		e.files = key.Seal(id, fieldFiles, list)
+		r.SealedFiles = key.Seal(r.ID, fieldFiles, list)
 	}
-	return e, nil
+	return envelope{r, key, search.Index(searchable(subject, body, files)...)}, nil
 }
 
 func searchable(subject, body string, files []File) []string {
@@ -51,20 +49,26 @@ func searchable(subject, body string, files []File) []string {
 	return texts
 }
 
-// keySet is the message's key and blind search signature under each of some vaults.
-type keySet struct {
-	vaults              []int64
-	wrapped, signatures [][]byte
-}
-
-func (e envelope) lockFor(vaults []*keyring.Vault) keySet {
-	var keys keySet
-	for _, vault := range vaults {
-		keys.vaults = append(keys.vaults, vault.ID)
-		keys.wrapped = append(keys.wrapped, vault.WrapKey(e.id, e.key))
-		keys.signatures = append(keys.signatures, e.terms.Signature(vault.SearchKey()))
+// store runs call with the key wrapped for vaults, and again for the right ones if the database asks.
+func (e envelope) store(ctx context.Context, me *caller.Caller, vaults []*keyring.Vault, call func(*sendResult) error) (*sendResult, error) {
+	r := e.request
+	for range 5 { // readers can change between two calls, but hardly again and again
+		r.Vaults, r.WrappedKeys, r.Signatures = nil, nil, nil
+		for _, vault := range vaults {
+			r.Vaults = append(r.Vaults, vault.ID)
+			r.WrappedKeys = append(r.WrappedKeys, vault.WrapKey(r.ID, e.key))
+			r.Signatures = append(r.Signatures, e.terms.Signature(vault.SearchKey()))
+		}
+		result := new(sendResult)
+		err := call(result)
+		if err != nil || result.needs == nil {
+			return result, err
+		}
+		if vaults, err = unwrapNeeded(ctx, me, result.needs); err != nil {
+			return nil, err
+		}
 	}
-	return keys
+	return nil, errors.New("the readers of a message kept changing")
 }
 
 // unwrapNeeded opens the vaults that the database asked for. A project's comes with no key,
@@ -87,10 +91,8 @@ func unwrapNeeded(ctx context.Context, me *caller.Caller, needs []caller.Wrapped
 // fingerprint lets the repeat brake compare messages that it cannot read.
 func fingerprint(me *caller.Caller, d *Draft) int64 {
 	parts := [][]byte{search.Gist(d.Body)}
-	if len(parts[0]) == 0 {
-		for _, upload := range d.Uploads {
-			parts = append(parts, upload.Data)
-		}
+	for _, upload := range d.Uploads {
+		parts = append(parts, upload.Data)
 	}
 	return int64(binary.BigEndian.Uint64(me.Vault.Fingerprint("repeat", parts...))) //nolint:gosec // the bits are kept
 }

@@ -33,8 +33,8 @@ const listedOnce = `NOT (c.outgoing AND c.folder <> 'sent' AND EXISTS (
 
 // Unread mail that waits for one session is hidden from its siblings.
 var (
-	selectUnread = selectMessages(`
-		SELECT message_id, position FROM copies
+	selectUnread = selectWaking(`
+		SELECT message_id, position, wake_reason(wake, wake_except, $6) FROM copies
 		WHERE party_id = $1 AND folder = $4 AND unread = ($4 = 'inbox') AND position > $5
 		  AND (session IS NULL OR session = $6)
 		ORDER BY position LIMIT $7`)
@@ -42,8 +42,8 @@ var (
 		SELECT message_id, position FROM copies c
 		WHERE party_id = $1 AND folder = $4 AND NOT unread AND position > $5 AND $6::integer IS NOT NULL AND ` + listedOnce + `
 		ORDER BY position LIMIT $7`)
-	selectUnreadInThread = selectMessages(`
-		SELECT message_id, position FROM copies
+	selectUnreadInThread = selectWaking(`
+		SELECT message_id, position, wake_reason(wake, wake_except, $6) FROM copies
 		WHERE party_id = $1 AND thread_id = $8 AND unread AND (folder = $4) IS TRUE AND position > $5
 		  AND (session IS NULL OR session = $6)
 		ORDER BY position LIMIT $7`)
@@ -91,7 +91,7 @@ func (r *Relay) Inbox(ctx context.Context, me *caller.Caller, q InboxQuery) (pag
 		}
 		page, err = r.readInTurn(ctx, me, q)
 		// A message that needs no reply wakes nobody. It is returned with the next that does, or at the end.
-		wakes := page.More || slices.ContainsFunc(page.Messages, func(m Message) bool { return !m.NoReply || m.isReviewOutcome(me) })
+		wakes := page.More || slices.ContainsFunc(page.Messages, func(m Message) bool { return m.Wake != "" })
 		if err != nil || wakes || last {
 			return page, err
 		}
@@ -111,10 +111,6 @@ func (r *Relay) readInTurn(ctx context.Context, me *caller.Caller, q InboxQuery)
 	case <-time.After(longestTurnWait): // a slow read must not hold up everyone's mail
 	}
 	return readFolder(ctx, me, q)
-}
-
-func (m Message) isReviewOutcome(me *caller.Caller) bool {
-	return m.Label.Author == me.Address && (m.Label.Approved || m.State == "rejected")
 }
 
 func readFolder(ctx context.Context, me *caller.Caller, q InboxQuery) (Page, error) {

@@ -114,3 +114,46 @@ func TestARetryKeySendsOnce(t *testing.T) {
 		t.Fatal("the key was confused with another")
 	}
 }
+
+func TestAPersonHasAnHourlyLimitOfTheirOwn(t *testing.T) {
+	a := startTeam(t, func(s *server.Settings) { s.HourlySends = 2 })
+	for _, voice := range []string{ana, coder} {
+		a.Send(voice, draftTo(helper))
+		a.Send(voice, draftTo(helper))
+		a.refuses(voice, draftTo(helper), refusal.RateLimited)
+	}
+	a.SQL(`UPDATE meters SET minute = minute - 59`)
+	a.refuses(ana, draftTo(helper), refusal.RateLimited)
+	a.SQL(`UPDATE meters SET minute = minute - 2`)
+	a.Send(ana, draftTo(helper))
+}
+
+func TestBodiesCountTowardsTheQuotaUntilTheyAreDeleted(t *testing.T) {
+	a := startTeam(t, func(s *server.Settings) { s.StorageQuota = 1 })
+	large := message.Draft{To: []string{coder}, Body: strings.Repeat("x", 63<<10)}
+	var last message.Receipt
+	for range 16 {
+		last = a.Send(ana, large)
+	}
+	a.refuses(ana, large, refusal.TooLarge)
+	a.refuses(helper, large, refusal.TooLarge)
+	if page := a.Get(ana, "/settings").Body; !strings.Contains(page, "<strong>1008 KiB</strong> of 1.0 MiB") {
+		t.Errorf("Settings does not show the use: %s", page)
+	}
+	a.must(message.Shelve(t.Context(), a.As(ana), last.Thread, "trash"))
+	a.must(message.EmptyTrash(t.Context(), a.As(ana)))
+	a.Send(ana, large)
+}
+
+func TestLimitsRecoverFromAClockThatWasAhead(t *testing.T) {
+	a := startTeam(t, func(s *server.Settings) { s.HourlySends, s.HourlyStrangers, s.ThreadBudget = 2, 1, 1 })
+	thread := a.Send(coder, draftTo(reviewer)).Thread
+	a.Send(scout, draftTo(coder))
+	a.SQL(`UPDATE meters SET minute = minute + 30 * 24 * 60; UPDATE attempts SET at = at + '30 days'; UPDATE messages SET sent_at = sent_at + '30 days'`)
+	a.Send(coder, draftIn(thread))
+	a.refuses(coder, draftTo(reviewer), refusal.RateLimited)
+	a.refuses(scout, draftTo(reviewer), refusal.RateLimited)
+	a.SQL(`UPDATE meters SET minute = minute - 61; UPDATE attempts SET at = at - interval '61 minutes'`)
+	a.Send(coder, draftTo(reviewer))
+	a.Send(scout, draftTo(reviewer))
+}

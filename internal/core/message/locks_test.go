@@ -12,21 +12,19 @@ import (
 	"parley/internal/testkit/apptest"
 )
 
-func TestASendWithFilesLocksAlertsBeforeItsMeterAsOthersDo(t *testing.T) {
+func TestASendLocksAlertsBeforeMailboxes(t *testing.T) {
 	a := startTeam(t)
 	a.must(contact.SetRule(t.Context(), a.As(ben), ana, "ask"))
 	a.SQL(`UPDATE accounts SET wants_reminders = true, sealed_email = '\x00' WHERE id = $1`, a.As(ben).Account)
 	a.Send(coder, draftTo(reviewer))
 	a.whileLocked(`SELECT FROM outbox FOR UPDATE`, func(started *sync.WaitGroup) {
 		started.Go(func() {
-			draft := draftTo(reviewer)
-			draft.Uploads = []message.Upload{{Name: "notes.txt", Data: []byte("Hello")}}
-			if _, err := a.TrySend(coder, draft); err != nil {
+			if _, err := a.TrySend(coder, draftTo(reviewer, helper)); err != nil {
 				t.Error(err)
 			}
 		})
 		a.untilBlocked(1)
-		a.SQL(`SELECT FROM meters FOR UPDATE NOWAIT`)
+		a.SQL(`SELECT FROM mailboxes FOR UPDATE NOWAIT`)
 	})
 }
 

@@ -22,6 +22,9 @@ type Message struct {
 	SentAt  time.Time
 	NoReply bool
 	Label   Label
+	// Wake is why an unread message in an inbox wakes its reader, or empty if it does not: message, or for
+	// one that has come back with news, review, task, resumed, declined or dismissed.
+	Wake string
 
 	// Task is the task that the message belongs to, if the reader is in it, and TaskState its state now.
 	Task      uuid.UUID

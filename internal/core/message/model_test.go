@@ -29,6 +29,14 @@ type modelThread struct {
 	messages []*modelMessage
 	// events is who wrote to whom, in order. A request counts for its recipient once it is accepted.
 	events []modelEvent
+	// emptied has the parties whose owner has emptied it from the trash, until they get or send more in it.
+	emptied map[string]bool
+	task    *modelTask // opened by its first message
+}
+
+type modelTask struct {
+	worker string
+	isOpen bool
 }
 
 type modelEvent struct {
@@ -40,6 +48,8 @@ type modelMessage struct {
 	id      uuid.UUID
 	author  string
 	outcome map[string]string
+	emptied map[string]bool // the parties whose copy has gone with the trash
+	isRead  bool
 }
 
 func ownerOf(address string) string { return strings.Split(address, "/")[0] }
@@ -70,16 +80,18 @@ func (t *modelThread) wroteFirst(account, agent string) bool {
 
 // admits reports whether a party can see the thread: it, or an agent of theirs, wrote or was delivered something.
 func (t *modelThread) admits(party string) bool {
-	is := func(other string) bool { return other == party || ownerOf(other) == party }
+	is := func(other string) bool { return (other == party || ownerOf(other) == party) && !t.emptied[other] }
 	return slices.ContainsFunc(t.members(), is) || slices.ContainsFunc(t.messages, func(m *modelMessage) bool { return is(m.author) })
 }
 
 func (m *modelMessage) readableBy(party string) bool {
-	if m.author == party || ownerOf(m.author) == party {
+	if (m.author == party || ownerOf(m.author) == party) && !m.emptied[m.author] {
 		return true
 	}
 	for to, outcome := range m.outcome {
-		if outcome == "delivered" && to == party || (outcome == "delivered" || outcome == "pending") && ownerOf(to) == party {
+		if m.emptied[to] {
+			continue
+		} else if outcome == "delivered" && to == party || (outcome == "delivered" || outcome == "pending") && ownerOf(to) == party {
 			return true
 		}
 	}
@@ -147,13 +159,40 @@ func (m *model) decide(s, r string, t *modelThread) (row int, outcome string) {
 	return 10, "pending"
 }
 
-// dropShutOut declines what waits for an account from senders that it now blocks or never wants.
+// dropShutOut declines what waits for an account from senders that it now blocks or never wants, and ends its tasks with them.
 func (m *model) dropShutOut(account string) {
+	shutsOut := func(other string) bool {
+		return m.blocks[pair{account, ownerOf(other)}] || m.rule(account, other) == "never"
+	}
 	for _, t := range m.threads {
 		for _, sent := range t.messages {
-			if m.blocks[pair{account, ownerOf(sent.author)}] || m.rule(account, sent.author) == "never" {
+			if shutsOut(sent.author) {
 				sent.settle(account, "refused")
 			}
+		}
+		if k := t.task; k != nil && (ownerOf(k.worker) == account && shutsOut(t.starter) || ownerOf(t.starter) == account && shutsOut(k.worker)) {
+			t.endTask()
+		}
+	}
+}
+
+// endTask also withdraws the opening message, if that is still in requests.
+func (t *modelThread) endTask() {
+	if t.task.isOpen {
+		t.task.isOpen = false
+		t.messages[0].settle(ownerOf(t.task.worker), "refused")
+	}
+}
+
+// empty removes an account's copies. What waits in its requests stays.
+func (t *modelThread) empty(account string) {
+	for _, party := range modelParties {
+		if ownerOf(party) != account {
+			continue
+		}
+		t.emptied[party] = true
+		for _, sent := range t.messages {
+			sent.emptied[party] = sent.outcome[party] != "pending"
 		}
 	}
 }

@@ -20,7 +20,7 @@ import (
 	"parley/internal/testkit/apptest"
 )
 
-// For a longer hunt: go test ./internal/core/message -run TwoYeses -rapid.seed=0 -rapid.checks=2000
+// docs/contributing.md has the command for a long run with random seeds.
 func init() {
 	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "30", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {
@@ -57,20 +57,22 @@ func TestTheTwoYesesAgreeWithTheTable(t *testing.T) {
 	}
 	rapid.Check(t, func(rt *rapid.T) {
 		app.SQL(`DELETE FROM contacts; DELETE FROM blocks; DELETE FROM rules; DELETE FROM grants; DELETE FROM copies; DELETE FROM attempts;
+			DELETE FROM tasks; DELETE FROM messages; DELETE FROM message_keys; DELETE FROM participants; DELETE FROM threads; DELETE FROM activity;
 			UPDATE accounts SET suspended_at = NULL`)
 		x := trial{T: rt, app: app, as: callers, seen: seen, model: &model{
 			domain: map[string]string{}, suspended: map[string]bool{}, policy: map[string]string{},
 			contacts: map[pair]bool{}, blocks: map[pair]bool{}, rules: map[pair]string{}, grants: map[pair]bool{},
 		}}
 		x.arrange()
-		for range 50 {
-			pick(x, x.start, x.start, x.reply, x.reply, x.reply, x.reply, x.answer, x.answer, x.choose, x.grant)()
+		for range 65 {
+			pick(x, x.start, x.start, x.reply, x.reply, x.reply, x.reply, x.answer, x.answer, x.choose, x.grant, x.emptyTrash, x.startTask, x.endTask)()
 		}
 		x.checkReaders()
+		x.checkTasks()
 	})
 	t.Log(seen)
 	for _, want := range strings.Fields(`1/delivered 2/no_grant 3/refused 4/refused 5/delivered 5/pending 6/delivered 7/delivered
-		8/delivered 9/refused 10/pending person company replies thread held accepted`) {
+		8/delivered 9/refused 10/pending person company replies thread held accepted emptied task_ended`) {
 		if seen[want] < 3 {
 			t.Errorf("%s came up only %d times", want, seen[want])
 		}
@@ -169,7 +171,67 @@ func (x trial) start() {
 			to = append(to, r)
 		}
 	}
-	x.send(s, &modelThread{starter: s}, to, draftTo(to...))
+	x.send(s, &modelThread{starter: s, emptied: map[string]bool{}}, to, draftTo(to...))
+}
+
+func (x trial) startTask() {
+	s := pick(x, modelParties...)
+	worker := pick(x, except(modelAgents, s)...)
+	draft := draftTo(worker)
+	draft.TaskState = message.Submitted
+	x.send(s, &modelThread{starter: s, emptied: map[string]bool{}, task: &modelTask{worker, true}}, []string{worker}, draft)
+}
+
+// endTask has the newest task's requester cancel it, or its worker complete it, with no message.
+func (x trial) endTask() {
+	for _, t := range slices.Backward(x.threads) {
+		if t.task == nil {
+			continue
+		}
+		who, state := t.starter, "canceled"
+		if pick(x, true, false) {
+			who, state = t.task.worker, "completed"
+		}
+		if x.suspended[ownerOf(who)] {
+			return
+		}
+		err := x.as[who].DB.Call(x.Context(), nil, "move_task($1, $2, $3)", t.messages[0].id, state, 1)
+		switch {
+		case !t.messages[0].readableBy(who):
+			if !refusal.Is(err, refusal.NotFound) {
+				x.Fatalf("%s ended a task that it cannot see: %v", who, err)
+			}
+		case t.task.isOpen:
+			x.must(err)
+			x.seen["task_ended"]++
+			t.endTask()
+			if who == t.task.worker {
+				t.messages[0].isRead = true
+			}
+		}
+		return
+	}
+}
+
+func (x trial) checkTasks() {
+	for _, t := range x.threads {
+		if t.task != nil && x.app.Count(`tasks WHERE thread_id = $1 AND is_open <> $2`, t.id, t.task.isOpen) > 0 {
+			x.Fatalf("the task of %s for %s should have is_open %v", t.starter, t.task.worker, t.task.isOpen)
+		}
+	}
+}
+
+func (x trial) emptyTrash() {
+	if len(x.threads) == 0 {
+		return
+	}
+	t := pick(x, x.threads[max(0, len(x.threads)-3):]...)
+	if me := ownerOf(pick(x, t.everyone...)); !x.suspended[me] && t.admits(me) {
+		x.must(message.Shelve(x.Context(), x.as[me], t.id, "trash"))
+		x.must(message.EmptyTrash(x.Context(), x.as[me]))
+		x.seen["emptied"]++
+		t.empty(me)
+	}
 }
 
 func (x trial) reply() {
@@ -215,16 +277,17 @@ func (x trial) send(s string, t *modelThread, to []string, draft message.Draft) 
 		t.id, x.threads = receipt.Thread, append(x.threads, t)
 	}
 	sent.id, t.messages = receipt.ID, append(t.messages, sent)
-	t.everyone = append(except(t.everyone, s), s)
+	t.everyone, t.emptied[s] = append(except(t.everyone, s), s), false
 	for _, r := range to {
 		if outcome := sent.outcome[r]; outcome == "delivered" || outcome == "pending" {
 			t.everyone, t.events = append(except(t.everyone, r), r), append(t.events, modelEvent{s, r, outcome == "delivered"})
+			t.emptied[r] = t.emptied[r] && outcome == "pending"
 		}
 	}
 }
 
 func (x trial) expect(s string, t *modelThread, to []string) (sent *modelMessage, code refusal.Code, held bool) {
-	sent = &modelMessage{author: s, outcome: map[string]string{}}
+	sent = &modelMessage{author: s, outcome: map[string]string{}, emptied: map[string]bool{}}
 	if x.suspended[s] {
 		return sent, refusal.Unauthenticated, false
 	} else if x.suspended[ownerOf(s)] {
@@ -270,6 +333,9 @@ func (x trial) answer() {
 				if accept {
 					x.seen["accepted"]++
 					t.events = append(t.events, modelEvent{sent.author, r, true})
+					t.emptied[r] = false
+				} else if t.task != nil && sent == t.messages[0] {
+					t.task.isOpen = false
 				}
 				if accept && grant && isAgent(r) {
 					x.grants[pair{r, t.id.String()}] = false
@@ -293,7 +359,7 @@ func (x trial) checkReaders() {
 				if all = append(all, sent.id); sent.readableBy(party) {
 					readable = append(readable, sent.id)
 				}
-				if sent.outcome[party] == "delivered" {
+				if sent.outcome[party] == "delivered" && !sent.emptied[party] && !sent.isRead {
 					inbox = append(inbox, sent.id)
 				}
 			}

@@ -3,7 +3,6 @@ package message
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,19 +37,15 @@ type Asked struct {
 	ID     uuid.UUID `json:"id"`
 	Thread uuid.UUID `json:"thread"`
 	Answer *Message  `json:"-"`
+	// IsDismissed is set if the owner filed the question away with no answer.
+	IsDismissed bool `json:"-"`
 }
 
-// card is what makes a draft a question.
-type card struct{ fingerprint, choices []byte }
-
-// around wraps the call that sends a question, so that one transaction stores it and its card.
-func (c *card) around(e envelope, call string, args []any) (string, []any) {
-	return fmt.Sprintf("pose(%s, $%d, $%d)", call, len(args)+1, len(args)+2),
-		append(args, c.fingerprint, e.key.Seal(e.id, fieldChoices, c.choices))
-}
+// question is what makes a draft a question.
+type question struct{ hash, choices []byte }
 
 // AskOwner puts a question in a new thread, which no brake applies to. Asking the same again while
-// it is open only waits for the same answer.
+// it is open, or has just been answered, only waits for the same answer.
 func (r *Relay) AskOwner(ctx context.Context, me *caller.Caller, a Ask) (Asked, error) {
 	if strings.TrimSpace(a.Question) == "" {
 		return Asked{}, refusal.New(refusal.Invalid, "The question is empty.")
@@ -63,26 +58,27 @@ func (r *Relay) AskOwner(ctx context.Context, me *caller.Caller, a Ask) (Asked, 
 	if err != nil {
 		return Asked{}, err
 	}
-	c := &card{me.Vault.Fingerprint("question", []byte(strconv.Itoa(int(a.Session))), []byte(a.Question), listed), listed}
+	q := &question{me.Vault.Fingerprint("question", []byte(strconv.Itoa(int(a.Session))), []byte(a.Question), listed), listed}
 	var asked *Asked
-	if err := me.DB.Call(ctx, &asked, "asked_already($1)", c.fingerprint); err != nil {
+	if err := me.DB.Call(ctx, &asked, "asked_already($1)", q.hash); err != nil {
 		return Asked{}, err
 	}
 	if asked == nil {
-		sent, err := r.Send(ctx, me, Draft{To: []string{me.Owner()}, Body: a.Question + choiceList(choices), Session: a.Session, card: c})
+		sent, err := r.Send(ctx, me, Draft{To: []string{me.Owner()}, Body: a.Question + choiceList(choices), Session: a.Session, question: q})
 		if err != nil {
 			return Asked{}, err
 		}
 		asked = &Asked{ID: sent.ID, Thread: sent.Thread}
 	}
-	if a.Wait == 0 {
-		return *asked, nil
+	page, err := r.Inbox(ctx, me, InboxQuery{Folder: "inbox", Thread: asked.Thread, Session: a.Session, Size: Size{Messages: 2}, Wait: a.Wait})
+	if err != nil || len(page.Messages) == 0 {
+		return *asked, err
 	}
-	page, err := r.Inbox(ctx, me, InboxQuery{Folder: "inbox", Thread: asked.Thread, Session: a.Session, Size: Size{Messages: 1}, Wait: a.Wait})
-	if len(page.Messages) > 0 {
-		asked.Answer = &page.Messages[0]
+	if at := slices.IndexFunc(page.Messages, func(m Message) bool { return m.ID != asked.ID }); at >= 0 {
+		asked.Answer = &page.Messages[at]
 	}
-	return *asked, err
+	asked.IsDismissed = asked.Answer == nil
+	return *asked, me.DB.Call(ctx, nil, "close_question($1)", asked.ID)
 }
 
 func checkChoices(typed []string) (choices []string, err error) {

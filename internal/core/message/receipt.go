@@ -25,27 +25,16 @@ func (r *Receipt) complete(d *Draft, id uuid.UUID, credential string) {
 // Recipient says where a message stands with one of those that it was for.
 type Recipient = api.Recipient
 
-// decision is the database's answer to a send or an approval: a result, a refusal that was
-// committed, or the keys that it needs.
-type decision struct {
-	ID         uuid.UUID             `json:"id"`
-	Thread     uuid.UUID             `json:"thread"`
-	HoldReason string                `json:"hold_reason"`
-	To         []string              `json:"to"`
-	Outcomes   []string              `json:"outcomes"`
-	TurnsLeft  *int                  `json:"turns_left"`
-	Refusal    *refusal.Error        `json:"refusal"`
-	Needs      []caller.WrappedVault `json:"needs"`
-}
-
-func (d decision) receipt(me *caller.Caller) Receipt {
-	receipt := Receipt{ID: d.ID, Thread: d.Thread, State: "sent", TurnsLeft: d.TurnsLeft, Recipients: make([]Recipient, len(d.To))}
-	if d.HoldReason != "" {
-		receipt.State, receipt.HoldReason = "held", d.HoldReason
+func (r *sendResult) receipt(me *caller.Caller) Receipt {
+	receipt := Receipt{ID: *r.id, Thread: *r.thread, State: "sent", TurnsLeft: r.turnsLeft, Recipients: make([]Recipient, len(r.addressees))}
+	if r.holdReason != nil {
+		receipt.State, receipt.HoldReason = "held", *r.holdReason
 		receipt.Next = "It reaches nobody until " + me.Owner() + " approves it. The outcome will appear in your inbox."
+	} else if r.openTask != nil {
+		receipt.Next = "Task " + uuid.UUID(*r.openTask).String() + " is still open: a reply does not end it. When it is done, call update_task with the state completed."
 	}
-	for i, to := range d.To {
-		receipt.Recipients[i] = recipientIn(d.Outcomes[i], to, me)
+	for i, to := range r.addressees {
+		receipt.Recipients[i] = recipientIn(r.outcomes[i], to, me)
 	}
 	return receipt
 }

@@ -17,15 +17,20 @@ func (s selection) sql(me *caller.Caller) string {
 // may use $1, the reader's party, $2, their account, and its own arguments from $4. Row policies
 // drop what the reader may not see. The rows come in no order.
 func selectMessages(pick string) selection {
+	return selectWaking(`SELECT *, NULL::text FROM (` + pick + `) picked`)
+}
+
+// selectWaking is selectMessages for an inbox, where pick also yields why each message wakes the reader.
+func selectWaking(pick string) selection {
 	query := func(pending string) string {
 		return `
 	WITH page AS MATERIALIZED (
-		SELECT picked.position, m.* FROM (` + pick + `) picked(id, position),
+		SELECT picked.position, picked.wake, m.* FROM (` + pick + `) picked(id, position, wake),
 		LATERAL (SELECT id, thread_id, opening_id, reply_to, task_id, project_id, sent_at, no_reply, author_id, author_account, author,
 		                session, approved_at, edited, state, safety_score, safety_flags,
 		                sealed_subject, sealed_body, sealed_files, sealed_reason, ` + vaultOfMessage + ` AS vault
 		         FROM messages WHERE id = picked.id OFFSET 0) m)
-	SELECT m.position, m.id, m.thread_id, coalesce(m.reply_to, '00000000-0000-0000-0000-000000000000'),
+	SELECT m.position, coalesce(m.wake, ''), m.id, m.thread_id, coalesce(m.reply_to, '00000000-0000-0000-0000-000000000000'),
 	       CASE WHEN m.project_id IS NULL THEN ''
 	            ELSE coalesce((SELECT project_names(ARRAY(SELECT project_id FROM page))) ->> m.project_id::text, '') END,
 	       m.sent_at, m.no_reply, m.author, coalesce(m.session, 0), m.approved_at IS NOT NULL, m.edited,

@@ -115,7 +115,7 @@ func postCost(t *testing.T, app *apptest.App) (stored, read int) {
 	_, err = tx.Exec(t.Context(), `SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off`) // as for the serving role
 	apptest.Must(t, err)
 	before := rowsRead()
-	_, err = tx.Exec(t.Context(), `SELECT require_voice(s, t.project_id), project_audience(s, t, '{@ben/reviewer}') FROM threads t, as_caller($1) s WHERE t.id = $2`,
+	_, err = tx.Exec(t.Context(), `SELECT project_audience(s, t.project_id, t.id, '{@ben/reviewer}') FROM threads t, as_caller($1) s WHERE t.id = $2`,
 		app.As("@ana/coder").Party, sent.Thread)
 	apptest.Must(t, err)
 	return stored, rowsRead() - before

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"time"
 
-	"parley/internal/api"
 	"parley/internal/refusal"
 )
 
@@ -103,13 +102,7 @@ func (w *Waiter) unreadAfter(ctx context.Context, cursor string, limit int, poll
 	found := unread{cursor: page.Cursor, more: page.More}
 	for _, l := range page.Messages {
 		id := l.ID.String()
-		found.messages = append(found.messages, unreadMessage{id, id + "/" + strconv.Itoa(int(l.TaskStep)), w.isWokenBy(l)})
+		found.messages = append(found.messages, unreadMessage{id, id + "/" + strconv.Itoa(int(l.TaskStep)) + l.Notice, l.Wake != ""})
 	}
 	return found, err
-}
-
-// A session's own message wakes it only with the outcome of a review, or of the task that it opened.
-func (w *Waiter) isWokenBy(l api.Message) bool {
-	isOwn := l.Label.Author == w.me.Address && l.Label.Session == w.me.Session.Number
-	return l.Review != "" || l.TaskStep > 0 || !l.NoReply && !isOwn
 }

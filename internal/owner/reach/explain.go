@@ -86,11 +86,11 @@ func (p Pair) Hearing() Explanation {
 	switch {
 	case way.Cause == "rule" || way.Cause == "agent_rule":
 		return Explanation{answer, result + p.rule(way), Rules}
-	case way.Cause == "row 7":
+	case way.Cause == "contacts":
 		return Explanation{answer, result + "you and " + p.them() + " are contacts.", Standing}
-	case way.Cause == "row 8" && way.Policy == "open":
+	case way.Cause == "policy" && way.Policy == "open":
 		return Explanation{answer, result + "the policy of " + p.Mine + " is Open.", Policy}
-	case way.Cause == "row 8":
+	case way.Cause == "policy":
 		return Explanation{answer, result + "the policy of " + p.Mine + " is Company, and they are at yours.", Policy}
 	case isAgent(p.Theirs):
 		return Explanation{answer, result + "you have no rule for " + Name(p.Theirs) + ".", Rules}
@@ -102,9 +102,9 @@ func (p Pair) refused(way Way) Explanation {
 	switch way.Cause {
 	case "block":
 		return Explanation{No, "Refused: you have blocked " + p.them() + ".", Standing}
-	case "row 4":
+	case "closed_agent":
 		return Explanation{No, "Refused: the policy of " + p.Mine + " is Closed.", Policy}
-	case "row 9":
+	case "not_contacts":
 		return Explanation{No, "Refused: two people must be contacts to write to each other.", Standing}
 	}
 	return Explanation{No, "Refused: " + p.rule(way), Rules}

@@ -21,7 +21,7 @@ const (
 // Way is what becomes of a message that starts a thread, as far as the caller's side decides.
 type Way struct {
 	Outcome string // delivered, pending, refused or no_grant
-	// Cause is the deciding row of the rules, such as "row 7", or else block, rule or agent_rule.
+	// Cause is the reason that the rules give, such as "contacts", or else block, rule or agent_rule.
 	Cause string
 	// CoveredBy is the kind of grant that applies: person, company, or replies if it may only answer.
 	CoveredBy string

@@ -82,9 +82,10 @@ func TestEveryWayToSettleAQuestion(t *testing.T) {
 		t.Fatalf("dismissing: %v", got)
 	}
 	wantOpenQuestions(t, app, 0)
-	if got := app.Call("@ana/coder#api", "check_inbox", nil).Get("messages.#.untrusted.body").Raw; got != `["After lunch","Never"]` {
+	if got := app.Call("@ana/coder#api", "check_inbox", nil).Get("messages.#.[wake,untrusted.body]").Raw; got != `[["message","After lunch"],["message","Never"],["dismissed","Three?\n\n- OK"]]` {
 		t.Fatalf("the answers are %s", got)
 	}
+	app.Call("@ana/coder#api", "mark_messages", apptest.Args{"ids": typed.Get("thread").Str, "as": "read"})
 	if ask("One?").Get("id").Str == typed.Get("id").Str {
 		t.Fatal("an old answer would stand for a new question")
 	}
@@ -118,5 +119,29 @@ func TestABrakedAgentCanAskWithinLimits(t *testing.T) {
 	}
 	if app.Count("messages") != stored {
 		t.Fatal("a refused question left its message behind")
+	}
+}
+
+func TestAskingAgainGetsTheAnswerOnceAndThenAsksAnew(t *testing.T) {
+	t.Parallel()
+	app := apptest.Start(t, apptest.Pair)
+	ask := func() gjson.Result { return app.Call("@ana/coder", "ask_owner", apptest.Args{"question": "Deploy?"}) }
+	first := ask()
+	apptest.Must(t, app.Relay.Answer(t.Context(), app.As("@ana"), wantOpenQuestions(t, app, 1)[0], "Yes"))
+	if again := ask(); again.Get("id").Str != first.Get("id").Str || again.Get("answer.untrusted.body").Str != "Yes" {
+		t.Fatalf("asking again gave %s", again.Raw)
+	}
+	wantOpenQuestions(t, app, 0)
+	if anew := ask(); anew.Get("state").Str != "waiting" {
+		t.Fatalf("one yes was used twice: %s", anew.Raw)
+	}
+
+	question := wantOpenQuestions(t, app, 1)[0]
+	apptest.Must(t, message.Shelve(t.Context(), app.As("@ana"), question.Thread, "archive"))
+	if inbox := app.Inbox("@ana/coder"); len(inbox) != 2 || inbox[1].ID != question.ID || inbox[1].Wake != "dismissed" {
+		t.Fatalf("after a dismissal the inbox holds %+v", inbox)
+	}
+	if dismissed := ask(); dismissed.Get("state").Str != "dismissed" || dismissed.Get("answer").Exists() {
+		t.Fatalf("after a dismissal, asking gave %s", dismissed.Raw)
 	}
 }

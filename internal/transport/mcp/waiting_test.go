@@ -57,7 +57,7 @@ func TestMailThatNeedsNoReplyWakesNobody(t *testing.T) {
 	app := apptest.Start(t, apptest.Pair)
 	party := app.As(reviewer).Party
 	// A pool of its own shows exactly whom each send wakes.
-	pool, err := db.Open(t.Context(), app.Store.ServingURL, db.Limits{})
+	pool, err := db.Open(t.Context(), app.Store.ServingURL, db.Limits{HourlySends: 2, StorageQuota: 1 << 20})
 	apptest.Must(t, err)
 	defer pool.Close()
 	ben, err := caller.NewGate(pool, app.Store.Ring, app.Gate.Limits).Person(t.Context(), app.Cookie("@ben"))

@@ -102,7 +102,7 @@ func TestReachAgreesWithSendsAndKeepsOthersChoicesPrivate(t *testing.T) {
 		}
 		causes[p.Out.Cause], causes[p.In.Cause], causes[p.Out.CoveredBy] = true, true, true
 	}
-	for _, cause := range strings.Split("row 2,row 4,row 7,row 8,row 9,row 10,block,rule,agent_rule,person,company,replies", ",") {
+	for _, cause := range strings.Split("no_grant,closed_agent,contacts,policy,not_contacts,not_yet_accepted,block,rule,agent_rule,person,company,replies", ",") {
 		if !causes[cause] {
 			t.Errorf("the cast never brings about %s", cause)
 		}

@@ -3,6 +3,7 @@ package web
 import (
 	"github.com/a-h/templ"
 
+	"parley/internal/core/message"
 	"parley/internal/transport/web/page"
 )
 
@@ -26,4 +27,7 @@ func showSettings(v *visit) (err error) {
 	return v.page("Settings", "settings", page.Settings(sections))
 }
 
-func dataLinkSection(*visit) (templ.Component, error) { return page.DataLink(), nil }
+func dataLinkSection(v *visit) (templ.Component, error) {
+	storage, err := message.StorageOf(v.ctx, v.me)
+	return page.DataLink(storage), err
+}

@@ -15,6 +15,7 @@ var threadRoutes = []route{
 	{pattern: "GET /threads/{id}", handle: showThread},
 	{pattern: "POST /threads/{id}/move", handle: moveThread},
 	{pattern: "POST /threads/{id}/resume", handle: resumeThread},
+	{pattern: "POST /threads/{id}/leave-paused", handle: leaveThreadPaused},
 	{pattern: "GET /messages/{id}", handle: showMessage},
 	{pattern: "POST /messages/{id}/seen", handle: seeMessage},
 }
@@ -89,4 +90,12 @@ func resumeThread(v *visit) error {
 		return err
 	}
 	return v.changed(message.Resume(v.ctx, v.me, id))
+}
+
+func leaveThreadPaused(v *visit) error {
+	id, err := v.idOf("thread")
+	if err != nil {
+		return err
+	}
+	return v.changed(message.LeavePaused(v.ctx, v.me, id))
 }

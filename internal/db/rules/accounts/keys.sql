@@ -26,3 +26,10 @@ BEGIN
   UPDATE key_checks SET is_saved = true WHERE version = p_version;
   PERFORM changed(me.account);
 END $$;
+
+-- Accounts' keys, still wrapped, for a caller that the rules have just let use them. A project's comes with no key.
+CREATE FUNCTION parley_private.wrapped_vaults(p_vaults bigint[]) RETURNS json LANGUAGE sql STABLE AS $$
+  SELECT json_agg((SELECT json_build_object('id', vault, 'version', max(key_version), 'wrapped', max(replace(encode(wrapped, 'base64'), E'\n', '')))
+                   FROM vaults WHERE account_id = vault) ORDER BY first)
+  FROM (SELECT vault, min(n) AS first FROM unnest(p_vaults) WITH ORDINALITY u(vault, n) GROUP BY vault) distinct_vaults
+$$;

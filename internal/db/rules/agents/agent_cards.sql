@@ -23,6 +23,6 @@ BEGIN
   IF is_shown IS NOT TRUE THEN
     PERFORM refuse_not_found('agent');
   END IF;
-  RETURN coalesce((SELECT json_build_object('sealed', encode(sealed, 'base64'), 'vault', ask_for_keys(ARRAY[agent.account_id]) -> 'needs' -> 0)
+  RETURN coalesce((SELECT json_build_object('sealed', encode(sealed, 'base64'), 'vault', wrapped_vaults(ARRAY[agent.account_id]) -> 0)
                    FROM agent_cards WHERE agent_id = agent.id), '{}');
 END $$;

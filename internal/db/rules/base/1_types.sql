@@ -4,48 +4,53 @@
 CREATE TYPE parley_private.caller AS (
   party bigint, account bigint, address text, is_agent boolean, work_domain text, credential bigint);
 
--- A sender writing to one address, with what the rules need to know of the thread. A new one has no id yet.
-CREATE TYPE parley_private.approach AS (
-  s caller, address text, thread uuid, members bigint[], approached_by bigint[], heard_from bigint[]);
+-- The rest are the send path's. Each step returns an array with one entry for each request, and no
+-- two of these types share a column name, so unnest(requests, destinations, decisions) is one table.
 
--- What becomes of a message for one recipient.
-CREATE TYPE parley_private.verdict AS (
-  party bigint, account bigint, address text,
-  outcome text,          -- delivered, pending, refused or no_grant
-  review boolean,        -- a grant in Review mode covers it
-  is_stranger boolean,
-  session integer);      -- the recipient's session, when the sender names one
-
-CREATE TYPE parley_api.draft AS (
-  id uuid, new_thread uuid,
-  addresses text[], session_hashes bytea[], project text, thread uuid, reply_to uuid,
-  session integer, no_reply boolean, request_access boolean, mentions text[],
+-- What the server asks for. message.sendRequest has the same fields, in the same order.
+CREATE TYPE parley_api.send_request AS (
+  proof text,                   -- of the sender's credential
+  id uuid, new_thread uuid,     -- for the message, and for its thread if it starts one
+  addresses text[], session_hashes bytea[], project text, thread uuid, reply_to uuid, mentions text[],
+  session integer, no_reply boolean, request_access boolean,
   key_hash bytea, request_hash bytea,
-  task uuid, task_state text, task_worker text, -- 'submitted' opens a task
-  sealed_key bytea);                            -- a task keeps its messages' retry keys, for their authors
+  task uuid, task_state text, task_worker text, -- the state 'submitted' opens a task
+  sealed_key bytea,                             -- a task keeps its messages' retry keys, for their authors
+  question_hash bytea, sealed_choices bytea,    -- set for a question to the owner
+  sealed_subject bytea, sealed_body bytea, sealed_files bytea, attachment_bytes bigint,
+  fingerprint bigint, safety_score integer, safety_flags text[], has_credential boolean,
+  -- The message's key and search signature, under each vault that the server expects to need.
+  vaults bigint[], wrapped_keys bytea[], signatures bytea[]);
 
-CREATE TYPE parley_api.content AS (
-  subject bytea, body bytea, files bytea, fingerprint bigint,
-  safety_score integer, safety_flags text[], has_credential boolean);
+-- What resolve finds: who is writing, and where to.
+CREATE TYPE parley_private.destination AS (
+  unresolved text,   -- why the request goes no further
+  sender caller,
+  thread_id uuid,
+  existing threads,  -- locked; null if the message starts the thread
+  own participants,  -- the sender's side of an existing thread
+  project_id bigint,
+  recipients text[], -- in a direct thread
+  task_id uuid);
 
--- A message's key and search signature under each vault that the server expects to need.
-CREATE TYPE parley_api.key_set AS (vaults bigint[], wrapped bytea[], signatures bytea[]);
+-- What becomes of a message for one recipient: delivered, pending, refused, no_grant or unknown.
+CREATE TYPE parley_private.recipient AS (party bigint, account bigint, address text, outcome text, for_session integer);
 
--- A send with the proof of its sender's credential.
-CREATE TYPE parley_api.parcel AS (proof text, d draft, c content, k key_set);
+-- What authorize decides. brake may then set stopped_by.
+CREATE TYPE parley_private.decision AS (
+  stopped_by text,           -- why nothing is stored; refusals.sql explains each reason
+  hold_reason text,          -- review, access or credential
+  readers bigint[],          -- the vaults that get the message's key
+  audience recipient[],
+  addressed bigint[], addressees text[], outcomes text[], -- what the sender is told
+  joining bigint[], joining_addresses text[],             -- whom replies will go to
+  inboxes bigint[],          -- the parties that it is delivered to
+  strangers bigint[]);       -- the accounts that it is a first message to
 
--- Where a draft is going: its thread, locked, and the sender's row in it. A retry has its first result instead.
-CREATE TYPE parley_private.heading AS (me caller, t threads, own participants, approaches approach[], first_result json);
-
--- The last of a run of positions that has been set aside for each of some parties or accounts.
-CREATE TYPE parley_private.reserved AS (holders bigint[], lasts bigint[]);
-
--- A copy is worked out for one message at a time, and stored for many at once.
-CREATE TYPE parley_private.new_copy AS (
-  message_id uuid, thread_id uuid, party_id bigint, account_id bigint, folder text,
-  late_seq bigint, session integer, wakes boolean,
-  author_id bigint, author_account bigint); -- set if it is a delivery
-
--- A send that has been decided: its answer, and the rows that it has yet to add.
-CREATE TYPE parley_private.sending AS (
-  answer json, thread_id uuid, new_thread threads, message messages, keys message_keys[], authorship participants, copies new_copy[]);
+-- What the server is told. message.sendResult has the same fields, in the same order.
+CREATE TYPE parley_api.send_result AS (
+  id uuid, thread uuid, hold_reason text, addressees text[], outcomes text[], turns_left integer,
+  open_task uuid,  -- which a plain reply by its worker has left open
+  inboxes integer, -- for the server alone, which keeps a wide post out of batches
+  refusal json,    -- code, message, next and about
+  needs json);     -- the vaults that the key must be wrapped under, if one was missing

@@ -33,18 +33,25 @@ CREATE FUNCTION parley_private.position_after(p_last bigint) RETURNS bigint LANG
   SELECT greatest(p_last + 1, (date_part('epoch', now()) * 1e6)::bigint)
 $$;
 
--- Positions of sent mail are odd and those of received mail even, so none tie in a folder that holds both.
-CREATE FUNCTION parley_private.copy_position_after(p_last bigint, p_outgoing boolean) RETURNS bigint LANGUAGE sql STABLE AS $$
-  SELECT CASE WHEN p_outgoing THEN position_after(p_last) | 1 ELSE (position_after(p_last) + 1) & -2 END
-$$;
-
-CREATE FUNCTION parley_private.times_in(p_list bigint[], p_item bigint) RETURNS integer LANGUAGE sql IMMUTABLE AS $$
-  SELECT cardinality(array_positions(p_list, p_item))
+-- The last of the next p_places positions. Those of sent mail are odd and those of received mail
+-- even, so none tie in a folder that holds both.
+CREATE FUNCTION parley_private.last_of_run(p_last bigint, p_outgoing boolean, p_places integer) RETURNS bigint LANGUAGE sql STABLE AS $$
+  SELECT CASE WHEN p_outgoing THEN position_after(p_last) | 1 ELSE (position_after(p_last) + 1) & -2 END + 2 * (p_places - 1)
 $$;
 
 CREATE FUNCTION parley_private.including(p_set bigint[], p_item bigint) RETURNS bigint[] LANGUAGE sql IMMUTABLE AS $$
   SELECT CASE WHEN p_item = ANY (p_set) THEN p_set ELSE p_set || p_item END
 $$;
+
+-- The set with each new item added at its end, in their order.
+CREATE FUNCTION parley_private.including_all(p_set anyarray, p_items anyarray) RETURNS anyarray LANGUAGE sql IMMUTABLE AS $$
+  SELECT CASE WHEN NOT p_items <@ p_set THEN with_new_items(p_set, p_items) ELSE p_set END
+$$;
+
+CREATE FUNCTION parley_private.with_new_items(p_set anyarray, p_items anyarray) RETURNS anyarray LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+  RETURN p_set || ARRAY(SELECT item FROM unnest(p_items) item WHERE item <> ALL (p_set));
+END $$;
 
 -- How long mail is kept: 180 days, in hours so that no time zone is looked up for each row.
 CREATE FUNCTION parley_api.retention() RETURNS interval LANGUAGE sql IMMUTABLE AS $$

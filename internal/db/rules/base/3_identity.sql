@@ -1,21 +1,22 @@
 -- Who is calling. The server puts a proof of the caller's cookie or token in a setting that lasts
 -- for the transaction; only its hash is stored. No id that the server supplies is ever believed.
 
--- Those that have not ended. A suspension keeps them from being honoured, and no more.
+-- Those that have not ended. A suspension keeps them from being valid, and no more.
 CREATE VIEW parley_private.live_credentials AS SELECT * FROM credentials WHERE revoked_at IS NULL AND expires_at > now();
 GRANT SELECT ON parley_private.live_credentials TO parley_jobs;
 
-CREATE VIEW parley_private.honoured AS
-  SELECT c.hash, coalesce(c.connection_id, c.id) AS id, c.party_id, c.account_id, a.work_domain, c.audience, c.read_only, c.expires_at
+CREATE VIEW parley_private.valid_credentials AS
+  SELECT c.hash, c.id AS own_id, coalesce(c.connection_id, c.id) AS id, c.party_id, c.account_id, a.work_domain, c.audience, c.read_only, c.expires_at
   FROM live_credentials c JOIN accounts a ON a.id = c.account_id
   WHERE a.suspended_at IS NULL;
+GRANT SELECT ON parley_private.valid_credentials TO parley_jobs;
 
 CREATE VIEW parley_private.presented AS
-  SELECT * FROM honoured WHERE hash = sha256(decode(current_setting('parley.proof', true), 'hex'));
+  SELECT * FROM valid_credentials WHERE hash = sha256(decode(current_setting('parley.proof', true), 'hex'));
 
 CREATE FUNCTION parley_private.holder(p_proof text, p_writes boolean) RETURNS SETOF caller LANGUAGE sql STABLE AS $$
-  SELECT c.party_id, c.account_id, p.address::text, c.party_id <> c.account_id, c.work_domain, c.id
-  FROM honoured c JOIN parties p ON p.id = c.party_id
+  SELECT c.party_id, c.account_id, p.address::text, p.kind = 'agent', c.work_domain, c.id
+  FROM valid_credentials c JOIN parties p ON p.id = c.party_id
   WHERE c.hash = sha256(decode(p_proof, 'hex')) AND NOT (c.read_only AND p_writes)
 $$;
 
@@ -36,6 +37,11 @@ BEGIN
   END IF;
   PERFORM refuse('unauthenticated', 'This sign-in or token is not valid.', 'Sign in again, or ask the owner for a new token.');
 END $$;
+
+-- Makes the row policies, and caller(), answer for one sender of a batch.
+CREATE FUNCTION parley_private.act_as(p_proof text) RETURNS text LANGUAGE sql AS $$
+  SELECT set_config('parley.proof', p_proof, true)
+$$;
 
 CREATE FUNCTION parley_private.reader() RETURNS caller LANGUAGE sql STABLE AS $$
   SELECT caller(false)
@@ -65,7 +71,7 @@ BEGIN
 END $$;
 
 CREATE FUNCTION parley_private.as_caller(p_party bigint) RETURNS caller LANGUAGE sql STABLE AS $$
-  SELECT p.id, p.account_id, p.address::text, p.id <> p.account_id, a.work_domain, NULL::bigint
+  SELECT p.id, p.account_id, p.address::text, p.kind = 'agent', a.work_domain, NULL::bigint
   FROM parties p JOIN accounts a ON a.id = p.account_id WHERE p.id = p_party
 $$;
 
@@ -115,7 +121,16 @@ BEGIN
   RETURN account;
 END $$;
 
--- Whose mail the caller reads: an agent its own, a person theirs and all their agents'.
+-- Whose mail a party reads: an agent its own, a person theirs and all their agents'.
+CREATE FUNCTION parley_private.parties_of(p_party bigint, p_account bigint) RETURNS bigint[] LANGUAGE sql STABLE AS $$
+  SELECT CASE WHEN p_party <> p_account THEN ARRAY[p_party] ELSE parties_in(p_account) END
+$$;
+
+CREATE FUNCTION parley_private.parties_in(p_account bigint) RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN ARRAY(SELECT id FROM parties WHERE account_id = p_account);
+END $$;
+
 CREATE FUNCTION parley_api.my_parties() RETURNS bigint[]
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
@@ -123,20 +138,31 @@ DECLARE
   account bigint;
 BEGIN
   SELECT party_id, account_id INTO party, account FROM presented;
-  IF party <> account THEN
-    RETURN ARRAY[party];
-  END IF;
-  RETURN ARRAY(SELECT id FROM parties WHERE account_id = account);
+  RETURN parties_of(party, account);
 END $$;
 
--- The projects that the caller reads: a person's by membership, an agent's by seat.
+-- The projects that a party reads: a person's by membership, an agent's by seat.
+CREATE FUNCTION parley_private.projects_of(p_party bigint) RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN ARRAY(SELECT project_id FROM project_members WHERE account_id = p_party AND joined_at IS NOT NULL
+               UNION ALL SELECT project_id FROM seats WHERE agent_id = p_party);
+END $$;
+
 CREATE FUNCTION parley_api.my_projects() RETURNS bigint[]
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
-DECLARE
-  party bigint := (SELECT party_id FROM presented);
 BEGIN
-  RETURN ARRAY(SELECT project_id FROM project_members WHERE account_id = party AND joined_at IS NOT NULL
-               UNION ALL SELECT project_id FROM seats WHERE agent_id = party);
+  RETURN projects_of((SELECT party_id FROM presented));
+END $$;
+
+-- Whether a row of participants shows its thread to a reader of these parties and projects. The row
+-- policy and the send path both ask this.
+CREATE FUNCTION parley_api.is_listed(p_party bigint, p_shelf text, p_parties bigint[], p_projects bigint[]) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+  SELECT (p_party = ANY (p_parties) OR p_party = ANY (p_projects)) IS TRUE AND p_shelf <> 'gone'
+$$;
+
+CREATE FUNCTION parley_private.addresses_of(p_parties bigint[]) RETURNS text[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN ARRAY(SELECT (SELECT address::text FROM parties WHERE id = party) FROM unnest(p_parties) party);
 END $$;
 
 -- Addresses are not secret, and ids are random, so this lists nobody.

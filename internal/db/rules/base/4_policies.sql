@@ -90,8 +90,7 @@ CREATE POLICY own ON message_keys FOR SELECT TO parley_reader
 CREATE POLICY own ON signature_packs FOR SELECT TO parley_reader
   USING (EXISTS (SELECT FROM message_keys k WHERE k.vault_id = signature_packs.vault_id OFFSET 0));
 CREATE POLICY own ON participants FOR SELECT TO parley_reader
-  USING ((party_id = ANY ((SELECT my_parties())::bigint[]) OR party_id = ANY ((SELECT my_projects())::bigint[])) IS TRUE
-     AND shelf <> 'gone');
+  USING (is_listed(party_id, shelf, (SELECT my_parties()), (SELECT my_projects())));
 CREATE POLICY joined ON threads FOR SELECT TO parley_reader
   USING (EXISTS (SELECT FROM participants p WHERE p.thread_id = id OFFSET 0));
 GRANT SELECT ON attachments, message_keys, signature_packs, participants TO parley_reader;

@@ -25,5 +25,5 @@ $$;
 
 -- Whether it would be let in now.
 CREATE FUNCTION parley_private.still_counts(p_credential bigint) RETURNS boolean LANGUAGE sql STABLE AS $$
-  SELECT EXISTS (SELECT FROM live_credentials WHERE id = p_credential AND suspended_since(account_id) IS NULL)
+  SELECT EXISTS (SELECT FROM valid_credentials WHERE own_id = p_credential)
 $$;

@@ -86,7 +86,7 @@ BEGIN
   END IF;
 END $$;
 
--- Blocking also declines whatever of theirs is waiting.
+-- Blocking also declines whatever of theirs is waiting, and ends the tasks between the two accounts.
 CREATE FUNCTION parley_api.set_block(p_person text, p_blocked boolean) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
@@ -101,7 +101,7 @@ BEGIN
     DELETE FROM blocks WHERE account_id = me.account AND other_id = other;
   END IF;
   IF FOUND THEN
-    PERFORM record(me.account, CASE WHEN p_blocked THEN 'blocked' ELSE 'unblocked' END, p_person);
+    PERFORM record(me.account, CASE WHEN p_blocked THEN 'blocked' ELSE 'unblocked' END, p_person), end_shut_out_tasks(me.account);
   END IF;
 END $$;
 
@@ -125,5 +125,6 @@ BEGIN
   PERFORM decline(me.account, m.id)
   FROM waiting_from(me.account, source.id) waiting JOIN messages m ON m.id = waiting, stance(as_caller(m.author_id), me.account) st
   WHERE st.mode = 'never';
+  PERFORM end_shut_out_tasks(me.account);
   PERFORM record(me.account, CASE WHEN p_mode IS NULL THEN 'rule_removed' ELSE 'rule_set' END, p_source, p_detail => p_mode);
 END $$;

@@ -21,7 +21,7 @@ BEGIN
               SELECT account_id FROM project_members WHERE project_id = ANY (my_projects) AND joined_at IS NOT NULL
               UNION ALL SELECT agent_id FROM seats WHERE project_id = ANY (my_projects)))
     UNION ALL SELECT p.id, p.account_id, p.address, 4 FROM accounts a JOIN parties p ON p.account_id = a.id
-              WHERE a.work_domain = me.work_domain AND (p.policy IS NULL OR p.policy = 'company')
+              WHERE a.work_domain = me.work_domain AND (p.kind = 'person' OR policy_admits(p.policy, true))
     UNION ALL SELECT id, account_id, address, 5 FROM parties WHERE policy = 'open'
   ), matching AS (
     SELECT id, account_id, address, min(rank) AS rank FROM known WHERE strpos(address, p_query) > 0
@@ -29,10 +29,8 @@ BEGIN
   )
   SELECT p.address::text COLLATE "default",
          CASE WHEN p.account_id = me.account AND p.id <> p.account_id THEN 'own_agent' ELSE relation(me, p.account_id) END,
-         CASE WHEN p.account_id = me.account THEN 'yes'
-              WHEN me.is_agent AND g.review IS NULL THEN 'no_grant'
-              WHEN st.is_blocked THEN 'blocked'
-              WHEN g.review THEN 'review' ELSE 'yes' END
+         CASE senders_yes(me, p.account_id, g.review IS NOT NULL) WHEN 'same_account' THEN 'yes' WHEN 'no_grant' THEN 'no_grant'
+              ELSE CASE WHEN st.is_blocked THEN 'blocked' WHEN g.review THEN 'review' ELSE 'yes' END END
   FROM matching p,
   LATERAL (SELECT work_domain FROM accounts WHERE id = p.account_id OFFSET 0) a,
   grant_cover(me, p.account_id, a.work_domain, NULL, NULL) g,

@@ -21,20 +21,16 @@ BEGIN
   RETURN far;
 END $$;
 
--- cause is the row of the rules that decides, or what in that row does: block, rule or agent_rule.
+-- cause is the reason that the rules give, or the caller's choice behind it: block, rule or agent_rule.
 -- covered_by is the grant that lets an agent write, or "replies" if it may only answer.
 CREATE FUNCTION parley_private.one_way(s caller, r caller, p_own_policy text, p_outward boolean,
   OUT outcome text, OUT cause text, OUT covered_by text, OUT review boolean)
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-  recipient parties;
   blocked boolean;
   mode text;
-  decided_by integer;
+  reason text;
 BEGIN
-  recipient.id := r.party;
-  recipient.account_id := r.account;
-  recipient.policy := CASE WHEN NOT r.is_agent THEN NULL WHEN p_outward THEN 'contacts' ELSE p_own_policy END;
   SELECT CASE WHEN p_outward THEN st.is_blocked ELSE st.blocks END, CASE WHEN NOT p_outward THEN st.mode END
   INTO blocked, mode FROM stance(s, r.account) st;
   IF p_outward AND s.is_agent THEN
@@ -45,12 +41,13 @@ BEGIN
          grant_cover(s, r.account, NULL, NULL, NULL) personal,
          grant_cover(s, r.account, NULL, NULL, ARRAY[r.account]) answering;
   END IF;
-  decided_by := deciding_row(s, recipient, review IS NOT NULL OR NOT p_outward, shuts_out(blocked, false, mode), mode,
-    EXISTS (SELECT FROM contacts c WHERE c.account_id = s.account AND c.other_id = r.account),
-    s.work_domain = r.work_domain, ARRAY[s.party], '{}');
-  outcome := outcome_of(decided_by, mode);
+  reason := coalesce(senders_yes(s, r.account, review IS NOT NULL OR NOT p_outward), recipients_yes(
+    s, r.party, CASE WHEN NOT r.is_agent THEN NULL WHEN p_outward THEN 'contacts' ELSE p_own_policy END, NOT (s.is_agent OR r.is_agent),
+    shuts_out(blocked, false, mode), mode, EXISTS (SELECT FROM contacts c WHERE c.account_id = s.account AND c.other_id = r.account),
+    s.work_domain = r.work_domain, '{}', '{}'));
+  outcome := outcome_of(reason);
   cause := CASE WHEN blocked THEN 'block' -- even without a grant, since adding one would change nothing
-                WHEN decided_by NOT IN (3, 5) THEN 'row ' || decided_by
+                WHEN reason NOT IN ('shut_out', 'rule_always', 'rule_ask') THEN reason
                 WHEN EXISTS (SELECT FROM rules WHERE account_id = r.account AND source_id = s.party) THEN 'agent_rule'
                 ELSE 'rule' END;
   covered_by := coalesce(covered_by, '');

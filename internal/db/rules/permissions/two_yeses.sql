@@ -1,7 +1,7 @@
 -- Who may write to whom in a direct thread. docs/permissions.md has the same ten rows in words.
--- The planner inlines these functions, so one query decides for all of a message's recipients.
+-- The planner inlines these functions, so one query decides for a whole batch.
 
--- The sender's yes: null when no grant covers the account, else whether any that does is in Review mode.
+-- Null when no grant covers the account, else whether any that does is in Review mode.
 CREATE FUNCTION parley_private.grant_cover(s caller, p_account bigint, p_domain text, p_thread uuid, p_approached_by bigint[])
 RETURNS TABLE (review boolean) LANGUAGE sql STABLE AS $$
   SELECT true = ANY (nullif(ARRAY(
@@ -31,101 +31,63 @@ RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
   SELECT p_blocked OR p_suspended OR p_mode IS NOT DISTINCT FROM 'never'
 $$;
 
--- The first row that applies to sender s and recipient r.
-CREATE FUNCTION parley_private.deciding_row(
-  s caller, r parties, p_granted boolean, p_shut_out boolean, p_mode text,
-  p_contacts boolean, p_colleagues boolean, p_members bigint[], p_heard_from bigint[])
-RETURNS integer LANGUAGE plpgsql IMMUTABLE AS $$
-DECLARE
-  both_people boolean := NOT s.is_agent AND r.id = r.account_id;
-  both_in_thread boolean := p_members @> ARRAY[s.party, r.id];
-BEGIN
-  RETURN CASE
-    WHEN r.deleted_at IS NOT NULL THEN 3
-    WHEN s.account = r.account_id THEN 1
-    WHEN s.is_agent AND NOT p_granted THEN 2
-    WHEN p_shut_out THEN 3
-    WHEN r.policy = 'closed' AND NOT both_in_thread THEN 4
-    WHEN p_mode IS NOT NULL THEN 5
-    WHEN (r.id = ANY (p_heard_from) OR both_people AND both_in_thread)
-         -- Two people alone in a thread must still be contacts.
-         AND NOT (both_people AND p_members <@ ARRAY[s.party, r.id]) THEN 6
-    WHEN NOT s.is_agent AND p_contacts THEN 7
-    WHEN r.policy = 'open' OR r.policy = 'company' AND p_colleagues THEN 8
-    WHEN both_people THEN 9
-    ELSE 10
-  END;
-END $$;
+-- Rows 1 and 2, on the sender's side. Null passes the message on to the recipient's side.
+CREATE FUNCTION parley_private.senders_yes(s caller, p_account bigint, p_granted boolean) RETURNS text LANGUAGE sql IMMUTABLE AS $$
+  SELECT CASE WHEN s.account = p_account THEN 'same_account'
+              WHEN s.is_agent AND NOT p_granted THEN 'no_grant' END
+$$;
 
-CREATE FUNCTION parley_private.outcome_of(p_row integer, p_mode text) RETURNS text LANGUAGE sql IMMUTABLE AS $$
-  SELECT CASE WHEN p_row = 2 THEN 'no_grant'
-              WHEN p_row IN (3, 4, 9) THEN 'refused'
-              WHEN p_row = 10 OR p_row = 5 AND p_mode = 'ask' THEN 'pending'
+-- Rows 3 to 10, on the side of recipient p_party, whose policy is null if it is a person.
+-- p_members are the thread's, and p_heard_from those whose mail has reached s in it.
+CREATE FUNCTION parley_private.recipients_yes(
+  s caller, p_party bigint, p_policy text, p_both_people boolean, p_shut_out boolean, p_mode text,
+  p_contacts boolean, p_colleagues boolean, p_members bigint[], p_heard_from bigint[])
+RETURNS text LANGUAGE sql IMMUTABLE AS $$
+  SELECT CASE
+    WHEN p_shut_out THEN 'shut_out'
+    WHEN p_policy = 'closed' AND NOT p_members @> ARRAY[s.party, p_party] THEN 'closed_agent'
+    WHEN p_mode = 'always' THEN 'rule_always'
+    WHEN p_mode = 'ask' THEN 'rule_ask'
+    WHEN (p_party = ANY (p_heard_from) OR p_both_people AND p_members @> ARRAY[s.party, p_party])
+         -- Two people alone in a thread must still be contacts.
+         AND NOT (p_both_people AND p_members <@ ARRAY[s.party, p_party]) THEN 'in_conversation'
+    WHEN NOT s.is_agent AND p_contacts THEN 'contacts'
+    WHEN policy_admits(p_policy, p_colleagues) THEN 'policy'
+    WHEN p_both_people THEN 'not_contacts'
+    ELSE 'not_yet_accepted'
+  END
+$$;
+
+CREATE FUNCTION parley_private.policy_admits(p_policy text, p_colleagues boolean) RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+  SELECT p_policy = 'open' OR p_policy = 'company' AND p_colleagues
+$$;
+
+CREATE FUNCTION parley_private.outcome_of(p_reason text) RETURNS text LANGUAGE sql IMMUTABLE AS $$
+  SELECT CASE WHEN p_reason = 'no_grant' THEN 'no_grant'
+              WHEN p_reason IN ('shut_out', 'closed_agent', 'not_contacts') THEN 'refused'
+              WHEN p_reason IN ('rule_ask', 'not_yet_accepted') THEN 'pending'
               ELSE 'delivered' END
 $$;
 
--- p_own is the sender's row in the thread.
-CREATE FUNCTION parley_private.approaches(s caller, t threads, p_own participants, p_addresses text[])
-RETURNS approach[] LANGUAGE plpgsql IMMUTABLE AS $$
-DECLARE
-  result approach[] := '{}';
-  address text;
-BEGIN
-  FOREACH address IN ARRAY p_addresses LOOP
-    result := result || ROW(s, address, CASE WHEN t.last_seq > 0 THEN t.id END, t.members, p_own.approached_by, p_own.heard_from)::approach;
-  END LOOP;
-  RETURN result;
-END $$;
-
-CREATE FUNCTION parley_private.verdict_on(
-  k approach, r parties, p_review boolean, p_shut_out boolean, p_mode text, p_contacts boolean, p_colleagues boolean)
-RETURNS verdict LANGUAGE plpgsql IMMUTABLE AS $$
-DECLARE
-  decided_by integer := deciding_row(k.s, r, p_review IS NOT NULL, p_shut_out, p_mode, p_contacts, p_colleagues, k.members, k.heard_from);
-BEGIN
-  RETURN ROW(r.id, r.account_id, k.address, outcome_of(decided_by, p_mode), decided_by <> 1 AND p_review IS TRUE,
-             NOT (decided_by = 1 OR p_contacts OR p_colleagues IS TRUE OR p_mode IS NOT DISTINCT FROM 'always'), NULL)::verdict;
-END $$;
-
--- The verdict on each approach, in their order.
-CREATE FUNCTION parley_private.verdicts(p_approaches approach[]) RETURNS verdict[] LANGUAGE plpgsql STABLE AS $$
-BEGIN
-  RETURN ARRAY(
-    SELECT coalesce((
-      SELECT verdict_on(k, r, g.review, shuts_out(st.blocks OR st.is_blocked, a.suspended_at IS NOT NULL, st.mode), st.mode,
-                        (SELECT true FROM contacts c WHERE c.account_id = (k.s).account AND c.other_id = a.id) IS NOT NULL,
-                        a.work_domain = (k.s).work_domain)
-      FROM parties r
-      JOIN accounts a ON a.id = r.account_id,
-      grant_cover(k.s, a.id, a.work_domain, k.thread, k.approached_by) g,
-      stance(k.s, a.id) st
-      WHERE r.address = k.address COLLATE "C"),
-      ROW((party_at(k.address)).id, NULL, NULL, NULL, NULL, NULL, NULL)::verdict) -- which refuses an unknown address
-    FROM unnest(p_approaches) k);
-END $$;
-
--- Fails the send unless someone gets the message. A new thread needs a grant for every recipient.
--- With p_asking, a missing grant is a question for the owner and not a failure.
-CREATE FUNCTION parley_private.require_recipient(s caller, p_verdicts verdict[], p_opening boolean, p_asking boolean)
-RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-  v verdict;
-  ungranted text[] := '{}';
-  reached boolean := false;
-BEGIN
-  FOREACH v IN ARRAY p_verdicts LOOP
-    IF v.outcome = 'no_grant' AND NOT p_asking THEN
-      ungranted := ungranted || v.address;
-    ELSIF v.outcome <> 'refused' THEN
-      reached := true;
-    END IF;
-  END LOOP;
-  IF ungranted <> '{}' AND (p_opening OR NOT reached) THEN
-    PERFORM refuse('no_grant', format('%s has no grant to write to %s.', s.address, array_to_string(ungranted, ', ')),
-      format('Its owner, %s, can add one. Sending with request_access asks them.', split_part(s.address, '/', 1)));
-  ELSIF NOT reached THEN
-    PERFORM refuse('not_accepting', 'No recipient is accepting this message.',
-      CASE WHEN s.is_agent THEN 'Only the recipient''s owner can change that. Tell your owner, and do not retry.'
-           ELSE 'Only they can change that. To write to a person, send a contact request first.' END);
-  END IF;
-END $$;
+-- Both yeses for one address, or no row if nobody has it. t and own are null for a new thread.
+-- is_stranger leaves out shared projects, which relation() looks up only when it matters.
+CREATE FUNCTION parley_private.check_recipient(s caller, p_address text, t threads, own participants)
+RETURNS TABLE (party bigint, account bigint, reason text, review boolean, is_stranger boolean) LANGUAGE sql STABLE AS $$
+  SELECT id, account_id,
+         CASE WHEN is_deleted THEN 'shut_out' ELSE coalesce(
+           senders_yes(s, account_id, review IS NOT NULL),
+           recipients_yes(s, id, policy, both_people, shut_out, mode, contacts, colleagues, members, own.heard_from)) END,
+         review AND account_id <> s.account,
+         (account_id = s.account OR contacts OR colleagues OR mode = 'always') IS NOT TRUE
+  FROM (SELECT r.id, r.account_id, r.policy, r.deleted_at IS NOT NULL AS is_deleted, g.review, st.mode,
+               NOT s.is_agent AND r.kind = 'person' AS both_people,
+               shuts_out(st.blocks OR st.is_blocked, a.suspended_at IS NOT NULL, st.mode) AS shut_out,
+               (SELECT true FROM contacts c WHERE c.account_id = s.account AND c.other_id = a.id) AS contacts,
+               a.work_domain = s.work_domain AS colleagues,
+               coalesce(t.members, '{}') AS members
+        FROM parties r JOIN accounts a ON a.id = r.account_id,
+        grant_cover(s, a.id, a.work_domain, t.id, own.approached_by) g,
+        stance(s, a.id) st
+        WHERE r.address = p_address COLLATE "C" OFFSET 0) facts
+  OFFSET 0
+$$;

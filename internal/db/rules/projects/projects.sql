@@ -49,7 +49,7 @@ BEGIN
   ELSIF EXISTS (SELECT FROM project_members WHERE project_id = project AND account_id = other AND joined_at IS NOT NULL) THEN
     PERFORM refuse('invalid', format('%s is a member already.', p_person), 'Name someone else.');
   ELSIF p_wrapped_key IS NULL THEN
-    RETURN ask_for_keys(ARRAY[project, other]);
+    RETURN json_build_object('needs', wrapped_vaults(ARRAY[project, other]));
   END IF;
   INSERT INTO project_members (project_id, account_id, wrapped_key, invited_by) VALUES (project, other, p_wrapped_key, me.account)
   ON CONFLICT DO NOTHING;

@@ -115,6 +115,7 @@ BEGIN
     PERFORM refuse('invalid', 'A conversation can move to inbox, archive or trash.');
   END IF;
   PERFORM lock_thread(p_thread), mark(ARRAY[p_thread], p_shelf, NULL), changed(me.account);
+  PERFORM tell_of_dismissal(me.account, p_thread) WHERE p_shelf <> 'inbox';
   UPDATE participants SET shelf = p_shelf WHERE thread_id = p_thread AND account_id = me.account AND shelf <> 'gone';
   DELETE FROM trash WHERE thread_id = p_thread AND account_id = me.account;
   IF p_shelf = 'trash' THEN

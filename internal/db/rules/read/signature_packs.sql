@@ -7,17 +7,10 @@ CREATE FUNCTION parley_private.covers(p signature_packs, p_vault bigint, p_messa
   SELECT p.vault_id = p_vault AND p.last_id >= p_message AND p.after_id < p_message
 $$;
 
-CREATE FUNCTION parley_private.drop_packs_over(p_keys message_keys[]) RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-  stale bigint;
-BEGIN
-  FOR stale IN
-    SELECT id FROM unnest(p_keys) k, LATERAL (SELECT id FROM signature_packs p WHERE covers(p, k.vault_id, k.message_id) OFFSET 0) over_key
-    ORDER BY id
-  LOOP
-    DELETE FROM signature_packs WHERE id = stale;
-  END LOOP;
-END $$;
+-- The index locks them in the order of their ids.
+CREATE FUNCTION parley_private.drop_packs(p_ids bigint[]) RETURNS void LANGUAGE sql AS $$
+  DELETE FROM signature_packs WHERE id = ANY (p_ids)
+$$;
 
 CREATE FUNCTION parley_private.drop_pack_over_old_key() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
@@ -25,7 +18,7 @@ BEGIN
   RETURN NULL;
 END $$;
 
--- store_delivery, which alone adds keys, does the same once for all of them.
+-- deliver, which alone adds keys, does the same once for all of them.
 SET LOCAL ROLE NONE;
 CREATE TRIGGER drop_pack AFTER DELETE ON message_keys FOR EACH ROW EXECUTE FUNCTION drop_pack_over_old_key();
 SET LOCAL ROLE parley_rules;

@@ -28,11 +28,13 @@ DECLARE
   holders bigint[];
   emptied uuid[];
   payers bigint[];
+  texts bigint[];
   sizes bigint[];
   freed bigint;
 BEGIN
   FOR m IN DELETE FROM messages WHERE id = ANY (p_messages)
-           RETURNING id, thread_id, author_account, project_id, task_id, state, sealed_files IS NOT NULL AS has_files LOOP
+           RETURNING id, thread_id, author_account, project_id, task_id, state, sealed_files IS NOT NULL AS has_files,
+                     text_size(sealed_subject, sealed_body) AS text LOOP
     WITH erased AS (DELETE FROM copies WHERE message_id = m.id RETURNING account_id)
     SELECT array_agg(account_id) INTO holders FROM erased;
     DELETE FROM message_keys WHERE vault_id = ANY (holders || m.author_account || m.project_id) AND message_id = m.id;
@@ -43,18 +45,20 @@ BEGIN
       DELETE FROM task_steps WHERE task_id = m.task_id AND message_id = m.id AND number IS NULL;
       UPDATE task_steps SET message_id = NULL, sealed_key = NULL WHERE task_id = m.task_id AND message_id = m.id;
     END IF;
+    freed := 0;
     IF m.has_files THEN
       WITH erased AS (DELETE FROM attachments WHERE message_id = m.id RETURNING octet_length(sealed) AS size)
       SELECT coalesce(sum(size), 0) INTO freed FROM erased;
-      payers := payers || m.author_account;
-      sizes := sizes || freed;
     END IF;
+    payers := payers || m.author_account;
+    texts := texts || m.text::bigint;
+    sizes := sizes || freed;
     emptied := emptied || m.thread_id;
   END LOOP;
   PERFORM erase_empty_threads(emptied);
   -- Last, because each of the account's sends waits for this row.
-  FOR m IN SELECT payer, sum(size) AS size FROM unnest(payers, sizes) u(payer, size) GROUP BY payer ORDER BY payer LOOP
-    UPDATE meters SET attachment_bytes = attachment_bytes - m.size WHERE account_id = m.payer;
+  FOR m IN SELECT payer, sum(text) AS text, sum(size) AS size FROM unnest(payers, texts, sizes) u(payer, text, size) GROUP BY payer ORDER BY payer LOOP
+    UPDATE meters SET text_bytes = text_bytes - m.text, attachment_bytes = attachment_bytes - m.size WHERE account_id = m.payer;
   END LOOP;
 END $$;
 

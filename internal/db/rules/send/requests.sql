@@ -13,43 +13,44 @@ $$;
 CREATE FUNCTION parley_private.admit(me caller, p_message uuid, p_grant boolean) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   m messages := (SELECT messages FROM messages WHERE id = p_message);
-  t threads;
-  admitted bigint[];
-  recipient caller;
-  late_seq bigint;
+  latest bigint := (SELECT last_seq FROM threads WHERE id = m.thread_id FOR NO KEY UPDATE);
+  late_seq bigint := CASE WHEN m.seq < latest THEN latest + 1 END; -- its place for an agent, if the thread has moved on
+  stored record := resolve_stored(m, NULL);
+  decided decision;
 BEGIN
-  SELECT * INTO t FROM threads WHERE id = m.thread_id FOR NO KEY UPDATE;
   WITH taken AS (DELETE FROM copies WHERE message_id = m.id AND account_id = me.account AND folder = 'requests' AND is_kept(delivered_at)
                  RETURNING party_id)
-  SELECT array_agg(party_id) INTO admitted FROM taken;
-  IF admitted IS NULL THEN
+  SELECT array_agg(party_id), array_agg(ROW(party_id, me.account, NULL, 'delivered', NULL)::recipient) INTO decided.inboxes, decided.audience FROM taken;
+  IF decided.inboxes IS NULL THEN
     RETURN;
-  ELSIF m.seq < t.last_seq THEN
-    t.last_seq := t.last_seq + 1;
-    late_seq := t.last_seq;
   END IF;
-  FOR recipient IN SELECT who.* FROM unnest(admitted) id, as_caller(id) who ORDER BY id LOOP
-    t.members := including(t.members, recipient.party);
-    -- A person could read it all along, so its place changes only for an agent.
-    PERFORM store_delivery(NULL, NULL, ARRAY[inbox_copy(
-      m, ROW(recipient.party, me.account, recipient.address, 'delivered', false, false, NULL)::verdict,
-      false, CASE WHEN recipient.is_agent THEN late_seq END)]);
-    IF p_grant AND recipient.is_agent AND NOT EXISTS (SELECT FROM grants WHERE agent_id = recipient.party AND target = t.id::text) THEN
-      PERFORM put_grant(recipient, 'thread', NULL, t.id, false);
-    END IF;
-  END LOOP;
-  PERFORM restart_retention(m);
-  PERFORM save_thread(t), settle_task(m.id), changed(m.author_account), record(me.account, 'request_accepted', m.author, p_thread => t.id);
+  UPDATE threads SET last_seq = coalesce(late_seq, latest), members = including_all(members, decided.inboxes) WHERE id = m.thread_id;
+  PERFORM deliver(ARRAY[stored.r], ARRAY[stored.d], ARRAY[decided], 'accept', late_seq);
+  PERFORM put_grant(who, 'thread', NULL, m.thread_id, false) FROM unnest(decided.inboxes) id, as_caller(id) who
+  WHERE p_grant AND who.is_agent AND NOT EXISTS (SELECT FROM grants WHERE agent_id = id AND target = m.thread_id::text);
+  PERFORM restart_retention(m), settle_task(m.id), changed(m.author_account), record(me.account, 'request_accepted', m.author, p_thread => m.thread_id);
 END $$;
 
--- To the sender, a declined request looks like any other refusal.
-CREATE FUNCTION parley_private.decline(p_account bigint, p_message uuid) RETURNS void LANGUAGE plpgsql AS $$
+-- Takes a message out of an account's requests, and returns whether it was there.
+CREATE FUNCTION parley_private.drop_request(p_account bigint, p_message uuid) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
   DELETE FROM copies WHERE message_id = p_message AND account_id = p_account AND folder = 'requests';
-  IF NOT EXISTS (SELECT FROM copies WHERE message_id = p_message AND account_id = p_account) THEN
+  IF NOT FOUND THEN
+    RETURN false;
+  ELSIF NOT EXISTS (SELECT FROM copies WHERE message_id = p_message AND account_id = p_account) THEN
     DELETE FROM message_keys WHERE vault_id = p_account AND message_id = p_message;
   END IF;
-  PERFORM settle_task(id), changed(p_account, author_account) FROM messages WHERE id = p_message;
+  PERFORM changed(p_account, author_account) FROM messages WHERE id = p_message;
+  RETURN true;
+END $$;
+
+-- To the sender, a declined request looks like any other refusal. An agent that awaits an answer is woken.
+CREATE FUNCTION parley_private.decline(p_account bigint, p_message uuid) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  IF drop_request(p_account, p_message) THEN
+    PERFORM return_to_inbox(id, author_id, session, 'declined') FROM messages WHERE id = p_message AND NOT no_reply;
+    PERFORM settle_task(p_message);
+  END IF;
 END $$;
 
 -- p_answer is once, decline or block; for an agent also always or never; for a person also contact.

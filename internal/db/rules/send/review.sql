@@ -22,11 +22,8 @@ END $$;
 CREATE FUNCTION parley_private.close_review(m messages, p_activity text) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   DELETE FROM review_queue WHERE account_id = m.author_account AND message_id = m.id;
-  INSERT INTO copies (message_id, thread_id, party_id, account_id, position, session, outgoing, unread, folder, delivered_at)
-  SELECT m.id, m.thread_id, m.author_id, m.author_account, next_position(m.author_id), m.session, false, true, 'inbox', delivered_at
-  FROM copies WHERE message_id = m.id AND party_id = m.author_id AND outgoing
-  ON CONFLICT DO NOTHING;
-  PERFORM settle_task(m.id), changed(m.author_id), record(m.author_account, p_activity, m.author, p_thread => m.thread_id);
+  PERFORM return_to_inbox(m.id, m.author_id, m.session, 'review');
+  PERFORM settle_task(m.id), record(m.author_account, p_activity, m.author, p_thread => m.thread_id);
 END $$;
 
 -- A sender keeps a message for as long as the last recipient to get it.
@@ -34,69 +31,75 @@ CREATE FUNCTION parley_private.restart_retention(m messages) RETURNS void LANGUA
   UPDATE copies SET delivered_at = now() WHERE message_id = m.id AND party_id = m.author_id AND outgoing AND is_kept(delivered_at)
 $$;
 
+-- A stored message as the send path's steps take it, so that approving and accepting can use them.
+CREATE FUNCTION parley_private.resolve_stored(m messages, INOUT r send_request, OUT d destination) LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  r.id := m.id;
+  r.reply_to := m.reply_to;
+  r.session := m.session;
+  r.no_reply := m.no_reply;
+  r.session_hashes := NULL;
+  r.request_access := false;
+  r.has_credential := false;
+  r.safety_flags := CASE WHEN r.sealed_body IS NULL THEN m.safety_flags ELSE r.safety_flags END;
+  d.sender := as_caller(m.author_id);
+  d.thread_id := m.thread_id;
+  d.existing := (SELECT t FROM threads t WHERE id = m.thread_id);
+  d.own := (SELECT p FROM participants p WHERE thread_id = m.thread_id AND party_id = m.author_id);
+  d.project_id := m.project_id;
+  d.recipients := CASE WHEN m.project_id IS NULL THEN addresses_of(m.addressed) END;
+END $$;
+
+CREATE FUNCTION parley_private.ungranted(d destination) RETURNS TABLE (address text, account bigint) LANGUAGE sql STABLE AS $$
+  SELECT address, c.account FROM unnest(d.recipients) address, check_recipient(d.sender, address, d.existing, d.own) c WHERE c.reason = 'no_grant'
+$$;
+
 -- Runs the permission rules again and delivers. p_grant is null, or 'thread' or 'person' to add the
--- missing grants first. p_edit is null, or new content under a fresh key.
-CREATE FUNCTION parley_api.approve(p_message uuid, p_grant text, p_edit content, p_mentions text[], k key_set) RETURNS json
+-- missing grants first. p_request has the keys and mentions, and for an edit the new content under a fresh key.
+CREATE FUNCTION parley_api.approve(p_message uuid, p_grant text, p_request send_request) RETURNS send_result
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
   me caller := person();
   m messages := lock_held(me, p_message);
-  author caller := as_caller(m.author_id);
-  t threads := (SELECT threads FROM threads WHERE id = m.thread_id);
-  own participants := (SELECT p FROM participants p WHERE thread_id = m.thread_id AND party_id = m.author_id);
-  audience verdict[];
-  needed bigint[];
-  received new_copy[];
-  keys message_keys[];
+  stored record := resolve_stored(m, p_request);
+  r send_request := stored.r;
+  d destination := stored.d;
+  decided decision;
+  result send_result;
 BEGIN
-  IF t.project_id IS NOT NULL THEN
-    PERFORM require_voice(author, t.project_id);
-    audience := project_audience(author, t, p_mentions);
-  ELSE
-    IF p_grant IS NOT NULL THEN
-      PERFORM put_grant(author, p_grant, account, t.id, false)
-      FROM (SELECT DISTINCT CASE p_grant WHEN 'person' THEN account END AS account
-            FROM unnest(verdicts(approaches(author, t, own, addresses_of(m.addressed)))) WHERE outcome = 'no_grant') missing;
-    END IF;
-    audience := verdicts(approaches(author, t, own, addresses_of(m.addressed)));
-    PERFORM require_recipient(author, audience, m.id = t.opening_id, false);
-    FOR i IN 1 .. cardinality(audience) LOOP
-      audience[i].session := (SELECT (sessions ->> audience[i].party::text)::integer FROM review_queue
-                              WHERE account_id = me.account AND message_id = m.id);
-    END LOOP;
+  PERFORM put_grant(d.sender, p_grant, account, m.thread_id, false)
+  FROM (SELECT DISTINCT CASE p_grant WHEN 'person' THEN account END AS account FROM ungranted(d) WHERE p_grant IS NOT NULL) missing;
+  decided := (authorize(ARRAY[r], ARRAY[d], p_approved => true))[1];
+  IF decided.stopped_by IS NOT NULL THEN
+    result := unsent_result(r, d, decided, false);
+    PERFORM raise_refusal(result.refusal) WHERE result.refusal IS NOT NULL; -- which takes back the new grants
+    RETURN result;
   END IF;
-
-  needed := vaults_needed(me.account, t, audience, false);
-  IF (needed <@ k.vaults) IS NOT TRUE THEN
-    RETURN ask_for_keys(needed);
-  END IF;
+  decided.audience := ARRAY(
+    SELECT ROW(party, account, address, outcome, (q.sessions ->> party::text)::integer)::recipient
+    FROM review_queue q, unnest(decided.audience) WHERE q.account_id = me.account AND q.message_id = m.id);
 
   -- It moves to the end of the thread, except for its author, who may be paging on from it.
-  IF m.seq < t.last_seq THEN
+  IF m.seq < (d.existing).last_seq THEN
     UPDATE copies SET late_seq = m.seq WHERE message_id = m.id AND party_id = m.author_id AND outgoing;
   END IF;
-  t := without_turns(with_parties(without_proposed_parties(t), author, audience, false));
-  t.last_seq := t.last_seq + 1;
-  PERFORM save_thread(t);
-
-  m.state := 'sent';
-  m := with_outcomes(m, CASE WHEN t.project_id IS NULL THEN audience ELSE project_addressees(author, t, p_mentions, audience) END);
-  UPDATE messages SET state = m.state, seq = t.last_seq, approved_at = now(), addressed = m.addressed, outcomes = m.outcomes
+  UPDATE messages SET state = 'sent', seq = (d.existing).last_seq + 1, approved_at = now(),
+                      addressed = coalesce(decided.addressed, '{}'), outcomes = coalesce(decided.outcomes, '{}')
   WHERE id = m.id;
-  IF p_edit.body IS NOT NULL THEN
-    UPDATE messages SET edited = true, sealed_subject = p_edit.subject, sealed_body = p_edit.body, sealed_files = p_edit.files,
-      safety_score = p_edit.safety_score, safety_flags = p_edit.safety_flags
+  IF r.sealed_body IS NOT NULL THEN
+    UPDATE messages SET edited = true, sealed_subject = r.sealed_subject, sealed_body = r.sealed_body, sealed_files = r.sealed_files,
+                        safety_score = r.safety_score, safety_flags = r.safety_flags
     WHERE id = m.id;
+    UPDATE meters SET text_bytes = text_bytes + text_size(r.sealed_subject, r.sealed_body) - text_size(m.sealed_subject, m.sealed_body)
+    WHERE account_id = me.account;
   END IF;
-  received := deliver(m, audience, false);
-  keys := keys_for(m.id, needed, k);
-  own.recent_sends := own.recent_sends - 1; -- it was counted when it was held
-  PERFORM FROM mailboxes WHERE party_id = ANY (ARRAY(SELECT party FROM unnest(audience)) || m.author_id) ORDER BY party_id FOR NO KEY UPDATE;
-  PERFORM drop_packs_over(keys || ROW(me.account, m.id, NULL, NULL)::message_keys); -- together, to lock them in order
+  -- The pack over the author's old key goes too, so all are dropped here, in order.
+  PERFORM drop_packs(ARRAY(SELECT p.id FROM unnest(decided.readers || me.account) vault, signature_packs p WHERE covers(p, vault, m.id)));
   DELETE FROM message_keys WHERE vault_id = me.account AND message_id = m.id;
-  PERFORM store_delivery(keys, ARRAY[authorship_of(m, own, needed)], received), restart_retention(m);
-  PERFORM close_review(m, CASE WHEN p_edit.body IS NULL THEN 'message_approved' ELSE 'message_edited' END);
-  RETURN json_build_object('id', m.id, 'thread', t.id, 'to', addresses_of(m.addressed), 'outcomes', m.outcomes);
+  PERFORM deliver(ARRAY[r], ARRAY[d], ARRAY[decided], 'approve'), restart_retention(m);
+  PERFORM close_review(m, CASE WHEN r.sealed_body IS NULL THEN 'message_approved' ELSE 'message_edited' END);
+  SELECT m.id, m.thread_id, decided.addressees, decided.outcomes INTO result.id, result.thread, result.addressees, result.outcomes;
+  RETURN result;
 END $$;
 
 CREATE FUNCTION parley_api.reject(p_message uuid, p_sealed_reason bytea) RETURNS void
@@ -115,12 +118,8 @@ DECLARE
   me caller := person();
 BEGIN
   RETURN ARRAY(
-    SELECT v.address FROM messages m
-    JOIN threads t ON t.id = m.thread_id
-    JOIN participants own ON own.thread_id = m.thread_id AND own.party_id = m.author_id,
-    unnest(verdicts(approaches(as_caller(m.author_id), t, own, addresses_of(m.addressed)))) v
-    WHERE m.id = p_message AND m.author_account = me.account AND m.state = 'held' AND m.project_id IS NULL
-      AND v.outcome = 'no_grant');
+    SELECT u.address FROM messages m, resolve_stored(m, NULL) stored, ungranted(stored.d) u
+    WHERE m.id = p_message AND m.author_account = me.account AND m.state = 'held');
 END $$;
 
 -- Why one of the caller's agents' messages is held. Its recipients never learn that.

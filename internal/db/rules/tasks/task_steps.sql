@@ -22,34 +22,58 @@ BEGIN
   UPDATE tasks SET state = k.state, session = k.session, is_open = NOT is_final(k.state), last_step = last_step + 1, changed_at = now()
   WHERE id = k.id RETURNING * INTO k;
   INSERT INTO task_steps (task_id, number, message_id, state, sealed_key) VALUES (k.id, k.last_step, p_message, k.state, p_sealed_key);
+  IF NOT k.is_open THEN
+    PERFORM withdraw_opening(k);
+  END IF;
   PERFORM push_step(k, id) FROM task_pushes WHERE task_id = k.id;
   PERFORM changed(id, account_id) FROM parties WHERE id IN (k.requester_id, k.worker_id);
 END $$;
 
--- A change that comes with no message still has to reach an agent: the opening message returns to
--- its inbox, showing the new state. A worker that was never given the task hears nothing.
-CREATE FUNCTION parley_private.resurface(k tasks, p_party bigint, p_session integer) RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-  party caller := as_caller(p_party);
-  held_since timestamptz := (SELECT max(delivered_at) FROM copies WHERE message_id = k.id AND party_id = p_party AND folder <> 'requests');
+-- A task that has ended leaves no card that offers to open it.
+CREATE FUNCTION parley_private.withdraw_opening(k tasks) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-  IF party.is_agent AND is_kept(held_since) THEN
-    INSERT INTO copies (message_id, thread_id, party_id, account_id, position, session, outgoing, unread, folder, delivered_at)
-    VALUES (k.id, k.thread_id, p_party, party.account, next_position(p_party), p_session, false, true, 'inbox', held_since)
-    ON CONFLICT (message_id, party_id, outgoing) DO UPDATE SET
-      position = excluded.position, session = p_session, claimed = false, unread = true, read_at = NULL, folder = 'inbox';
-  END IF;
+  WITH withdrawn AS (UPDATE messages SET state = 'rejected' WHERE id = k.id AND state = 'held' RETURNING author_account)
+  DELETE FROM review_queue USING withdrawn WHERE account_id = author_account AND message_id = k.id;
+  PERFORM drop_request(account_id, k.id) FROM parties WHERE id = k.worker_id;
 END $$;
 
+-- A change that comes with no message still has to reach an agent: the opening message returns to
+-- its inbox, showing the new state. Nothing arrives from a party that its owner has shut out.
+CREATE FUNCTION parley_private.tell_of_task(k tasks, p_agent bigint, p_session integer) RETURNS void LANGUAGE sql AS $$
+  SELECT return_to_inbox(k.id, p_agent, p_session, 'task') WHERE NOT has_shut_out_other(k, p_agent)
+$$;
+
+CREATE FUNCTION parley_private.has_shut_out_other(k tasks, p_party bigint) RETURNS boolean LANGUAGE sql STABLE AS $$
+  SELECT shuts_out(st.blocks, false, st.mode)
+  FROM stance(as_caller(CASE p_party WHEN k.worker_id THEN k.requester_id ELSE k.worker_id END), (as_caller(p_party)).account) st
+$$;
+
 CREATE FUNCTION parley_private.tell_requester(k tasks) RETURNS void LANGUAGE sql AS $$
-  SELECT resurface(k, k.requester_id, (SELECT session FROM messages WHERE id = k.id))
+  SELECT tell_of_task(k, k.requester_id, (SELECT session FROM messages WHERE id = k.id))
 $$;
 
 -- The session that must stop is the one that works it, or else the one that was sent it or has claimed it.
 CREATE FUNCTION parley_private.tell_worker(k tasks) RETURNS void LANGUAGE sql AS $$
-  SELECT resurface(k, k.worker_id, coalesce(k.session,
+  SELECT tell_of_task(k, k.worker_id, coalesce(k.session,
     (SELECT session FROM copies WHERE message_id = k.id AND party_id = k.worker_id AND NOT outgoing)))
 $$;
+
+-- Cancels an account's open tasks with those whom it has blocked or never wants to hear from.
+CREATE FUNCTION parley_private.end_shut_out_tasks(p_account bigint) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  k tasks;
+BEGIN
+  FOR k IN
+    SELECT t.* FROM unnest(parties_in(p_account)) own, LATERAL (
+      SELECT * FROM tasks WHERE worker_id = own AND is_open UNION ALL SELECT * FROM tasks WHERE requester_id = own AND is_open) t
+    WHERE has_shut_out_other(t, own) ORDER BY t.thread_id
+  LOOP
+    PERFORM FROM threads WHERE id = k.thread_id FOR NO KEY UPDATE;
+    SELECT * INTO k FROM tasks WHERE id = k.id AND is_open FOR NO KEY UPDATE;
+    CONTINUE WHEN NOT FOUND;
+    PERFORM take_step(k, 'canceled', NULL, NULL), tell_requester(k), tell_worker(k);
+  END LOOP;
+END $$;
 
 -- A message counts in its task once it reaches the other party's inbox, and not while it is held or
 -- in requests. A task whose opening message can no longer get there is rejected.

@@ -41,66 +41,70 @@ BEGIN
   END IF;
 END $$;
 
--- The task that a draft belongs to. A plain reply by one of its two parties joins the open task that
--- it answers, or else the only one that they have in the thread.
-CREATE FUNCTION parley_private.task_for(me caller, t threads, d draft) RETURNS uuid LANGUAGE plpgsql STABLE AS $$
+-- A plain reply by one of a task's two parties joins the open task that it answers, or else the only
+-- one that they have in the thread.
+CREATE FUNCTION parley_private.task_answered(p_proof text, me caller, p_thread uuid, p_reply_to uuid) RETURNS uuid LANGUAGE plpgsql AS $$
 DECLARE
-  answered uuid;
+  answered uuid := (SELECT task_id FROM messages WHERE id = p_reply_to);
   candidates uuid[];
 BEGIN
-  IF d.task IS NOT NULL OR d.task_state IS NOT NULL THEN
-    RETURN coalesce(d.task, d.id);
-  END IF;
-  answered := (SELECT task_id FROM messages WHERE id = d.reply_to);
-  candidates := ARRAY(SELECT id FROM visible_tasks WHERE thread_id = t.id AND is_open
+  PERFORM act_as(p_proof);
+  candidates := ARRAY(SELECT id FROM visible_tasks WHERE thread_id = p_thread AND is_open
                       AND (me.party IN (requester_id, worker_id) AND id = coalesce(answered, id)) IS TRUE LIMIT 2);
   RETURN CASE WHEN cardinality(candidates) = 1 THEN candidates[1] END;
 END $$;
 
--- People may be in the thread too, once it has started: an owner can always write in their agent's.
-CREATE FUNCTION parley_private.open_task(me caller, t threads, d draft, p_audience verdict[]) RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-  workers verdict[] := p_audience;
-  worker verdict;
+CREATE FUNCTION parley_private.task_worked_by(p_task uuid, p_party bigint) RETURNS uuid LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  IF t.opening_id <> d.id THEN
-    workers := ARRAY(SELECT v FROM unnest(p_audience) v WHERE v.party <> v.account);
-  END IF;
-  worker := workers[1];
-  IF t.project_id IS NOT NULL OR cardinality(workers) <> 1 OR worker.party = worker.account OR worker.address <> d.task_worker THEN
-    PERFORM refuse('invalid', format('A task goes to %s alone, in a direct thread.', coalesce(d.task_worker, 'one agent')),
+  RETURN (SELECT id FROM tasks WHERE id = p_task AND (worker_id = p_party) IS TRUE);
+END $$;
+
+-- Others in the thread may be left out of a task's message, but not the task's other party.
+CREATE FUNCTION parley_private.require_reached(r send_request, me caller, p_party recipient) RETURNS void LANGUAGE sql AS $$
+  SELECT raise_refusal(send_refusal(CASE p_party.outcome WHEN 'no_grant' THEN 'no_grant' ELSE 'not_accepting' END, me, ARRAY[p_party], me.is_agent))
+  WHERE (p_party.outcome IN ('delivered', 'pending') OR p_party.outcome = 'no_grant' AND r.request_access) IS NOT TRUE
+$$;
+
+-- People may be in the thread too, once it has started: an owner can always write in their agent's.
+CREATE FUNCTION parley_private.open_task(r send_request, d destination, p_audience recipient[]) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  me caller := d.sender;
+  workers recipient[] := ARRAY(SELECT v FROM unnest(p_audience) v WHERE (d.existing).id IS NULL OR v.party <> v.account);
+  worker recipient := workers[1];
+BEGIN
+  IF d.project_id IS NOT NULL OR cardinality(workers) <> 1 OR worker.party = worker.account OR worker.address <> r.task_worker THEN
+    PERFORM refuse('invalid', format('A task goes to %s alone, in a direct thread.', coalesce(r.task_worker, 'one agent')),
       'Start a new thread with that agent.');
-  ELSIF d.no_reply OR d.task_state <> 'submitted' THEN
+  ELSIF r.no_reply OR r.task_state IS DISTINCT FROM 'submitted' THEN
     PERFORM refuse('invalid', 'A task opens as submitted, and wants a reply.', 'Leave out no_reply.');
-  ELSIF cardinality(p_audience) > 1 THEN
-    PERFORM require_recipient(me, workers, true, d.request_access);
   END IF;
+  PERFORM require_reached(r, me, worker);
   INSERT INTO tasks (id, thread_id, requester_id, worker_id, requester, worker, sealed_key)
-  VALUES (d.id, t.id, me.party, worker.party, me.address, worker.address, d.sealed_key);
-  IF NOT t.has_task THEN
-    UPDATE threads SET has_task = true WHERE id = t.id;
+  VALUES (r.id, d.thread_id, me.party, worker.party, me.address, worker.address, r.sealed_key);
+  IF NOT (d.existing).has_task THEN
+    UPDATE threads SET has_task = true WHERE id = d.thread_id;
   END IF;
 END $$;
 
 -- The part of a send that only a task's messages pay for.
-CREATE FUNCTION parley_private.add_to_task(me caller, t threads, d draft, m messages, p_audience verdict[])
-RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION parley_private.add_to_task(r send_request, d destination, p_audience recipient[]) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   k tasks;
 BEGIN
-  IF m.task_id = m.id THEN
-    PERFORM open_task(me, t, d, p_audience);
+  IF d.task_id = r.id THEN
+    PERFORM open_task(r, d, p_audience);
     RETURN;
   END IF;
-  k := lock_task(m.task_id);
-  IF k.thread_id <> t.id THEN
+  k := lock_task(d.task_id);
+  IF k.thread_id <> d.thread_id THEN
     PERFORM refuse('invalid', 'That task is in another thread.');
-  ELSIF d.task IS NOT NULL THEN
-    PERFORM require_move(me, k, d.task_state, d.session);
-    PERFORM require_recipient(me, ARRAY(SELECT v FROM unnest(p_audience) v WHERE v.party IN (k.requester_id, k.worker_id)), true, d.request_access);
+  ELSIF r.task IS NOT NULL THEN
+    PERFORM require_move(d.sender, k, r.task_state, r.session);
+    PERFORM require_reached(r, d.sender, (SELECT v FROM unnest(p_audience) v WHERE v.party IN (k.requester_id, k.worker_id)
+                                          ORDER BY v.outcome <> 'no_grant', v.outcome = 'refused' LIMIT 1));
   END IF;
-  INSERT INTO task_steps (task_id, message_id, state, sealed_key) VALUES (k.id, m.id, d.task_state, d.sealed_key);
-  PERFORM settle_task(m.id);
+  INSERT INTO task_steps (task_id, message_id, state, sealed_key) VALUES (k.id, r.id, r.task_state, r.sealed_key);
+  PERFORM settle_task(r.id);
 END $$;
 
 -- Changes a task's state with no message. Such a change carries no text, so it needs no grant.
@@ -141,7 +145,7 @@ BEGIN
   ELSIF k.state <> 'working' THEN
     PERFORM refuse('invalid', 'No session is working on this task.', 'It may have been released or finished already.');
   END IF;
-  PERFORM take_step(k, 'submitted', NULL, NULL), resurface(k, k.worker_id, NULL);
+  PERFORM take_step(k, 'submitted', NULL, NULL), tell_of_task(k, k.worker_id, NULL);
   UPDATE copies c SET session = NULL, claimed = false, position = next_position(k.worker_id)
   WHERE party_id = k.worker_id AND thread_id = k.thread_id AND unread AND session = k.session
     AND (SELECT task_id FROM messages WHERE id = c.message_id) = k.id;

@@ -20,7 +20,7 @@ type jam struct {
 
 func newJam(t *testing.T, patience time.Duration) jam {
 	j := warmNode(t)
-	j.release = j.DB.BlockLane(patience, 0)
+	j.release = j.DB.BlockSlot(patience, 0)
 	return j
 }
 
@@ -31,7 +31,7 @@ func warmNode(t *testing.T) jam {
 	j.Send("@ana/coder", message.Draft{Thread: j.opened.Thread, Body: "second"})
 	j.Send("@ben/reviewer", toward("@ana/coder", "third"))
 	j.Send("@cyd/scout", toward("@cyd", "fourth"))
-	apptest.Until(t, "the lanes are empty", func() bool { return j.DB.Moving() == 0 })
+	apptest.Until(t, "the slots are empty", func() bool { return j.DB.Running() == 0 })
 	return j
 }
 
@@ -94,13 +94,14 @@ func TestARefusalFailsNoNeighbour(t *testing.T) {
 	after := j.queue("@ana/coder", toward("@ben/reviewer", "after"))
 	j.SQL(`UPDATE credentials SET revoked_at = now() WHERE party_id = (party_at('@ben/reviewer')).id`)
 	j.SQL(`UPDATE meters SET this_minute = 1000000 WHERE account_id = (party_at('@cyd')).id`)
+	trips := j.DB.RoundTrips()
 	j.release()
 	apptest.Must(t, <-before)
 	apptest.Refused(t, <-limited, refusal.RateLimited)
 	apptest.Refused(t, <-revoked, refusal.Unauthenticated)
 	apptest.Must(t, <-after)
-	if stored := j.Count("messages"); stored != 4+2 {
-		t.Errorf("%d messages were stored, want 2", stored-4)
+	if stored, trips := j.Count("messages")-4, j.DB.RoundTrips()-trips; stored != 2 || trips != 1 {
+		t.Errorf("%d messages were stored in %d transactions, want 2 in 1", stored, trips)
 	}
 }
 
@@ -171,7 +172,7 @@ func TestASendThatWaitsForALockHoldsUpNoNeighbour(t *testing.T) {
 	apptest.Must(t, <-blocked)
 }
 
-func TestASendGoesAloneWhenTheLanesAreStuck(t *testing.T) {
+func TestASendGoesAloneWhenTheSlotsAreStuck(t *testing.T) {
 	t.Parallel()
 	j := newJam(t, time.Millisecond)
 	j.Send("@ana/coder", toward("@ben/reviewer", "alone"))
@@ -181,10 +182,10 @@ func TestASendGoesAloneWhenTheLanesAreStuck(t *testing.T) {
 	}
 }
 
-func TestAFullConvoyTakesASpareLaneAndLeavesBehindThoseWhoWouldWaitForALock(t *testing.T) {
+func TestAFullBatchTakesASpareSlotAndLeavesBehindThoseWhoWouldWaitForALock(t *testing.T) {
 	t.Parallel()
 	j := warmNode(t)
-	release := j.DB.BlockLane(time.Hour, 1, j.As("@cyd").Account)
+	release := j.DB.BlockSlot(time.Hour, 1, j.As("@cyd").Account)
 	behind := j.queue("@cyd/scout", toward("@cyd", "behind"))
 	var sends []<-chan error
 	for i := range 7 {
@@ -210,7 +211,7 @@ func TestQueuedSendsKeepTheirOwnRecipients(t *testing.T) {
 	j := warmNode(t)
 	pair := message.Draft{To: []string{"@ben/reviewer", "@ana"}, Body: "to two"}
 	j.Send("@ana/coder", pair)
-	release := j.DB.BlockLane(time.Hour, 0)
+	release := j.DB.BlockSlot(time.Hour, 0)
 	sends := []<-chan error{
 		j.queue("@cyd/scout", toward("@cyd", "to one")), j.queue("@ana/coder", pair), j.queue("@ben/reviewer", toward("@ana/coder", "to another")),
 	}
