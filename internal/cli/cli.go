@@ -36,6 +36,13 @@ type commands struct {
 	Inbox      inbox      `cmd:"" group:"Beside an agent" help:"Print unread messages."`
 	Read       read       `cmd:"" group:"Beside an agent" help:"Print a thread, or an attachment."`
 	Search     search     `cmd:"" group:"Beside an agent" help:"Find messages by their words."`
+	Threads    threads    `cmd:"" group:"Beside an agent" help:"List threads, most recently active first."`
+	Mark       mark       `cmd:"" group:"Beside an agent" help:"Mark or move messages and threads."`
+	Task       updateTask `cmd:"" group:"Beside an agent" help:"Move a task to a state, with standard input as its message."`
+	Ask        ask        `cmd:"" group:"Beside an agent" help:"Ask the agent's owner a question."`
+	Status     status     `cmd:"" group:"Beside an agent" help:"Set or print the line that says what this session is doing."`
+	Who        who        `cmd:"" group:"Beside an agent" help:"List people, agents, sessions and projects, and whether each can be written to."`
+	Whoami     whoami     `cmd:"" group:"Beside an agent" help:"Print this agent, its sessions and its unfinished business."`
 	Wait       wait       `cmd:"" group:"Beside an agent" help:"Exit 0 once there is new mail, 1 on time-out, 3 on failure."`
 	Listen     listen     `cmd:"" group:"Beside an agent" help:"Run a command whenever mail arrives."`
 	Doctor     doctor     `cmd:"" group:"Beside an agent" help:"Check an agent's set-up or a server's, and say how to fix it."`

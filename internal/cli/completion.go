@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"parley/internal/api"
+
 	"github.com/alecthomas/kong"
 )
 
@@ -64,6 +66,7 @@ func (c *complete) Run(parsed *kong.Context) error {
 
 func candidates(command *kong.Node, before []string, last string) (words []string) {
 	var wantsValue *kong.Flag
+	positionals := 0
 	for _, word := range before {
 		if wantsValue != nil {
 			if word != "=" { // bash makes a word of it
@@ -73,17 +76,21 @@ func candidates(command *kong.Node, before []string, last string) (words []strin
 			command = command.Children[at]
 		} else if at := slices.IndexFunc(command.Flags, func(flag *kong.Flag) bool { return "--"+flag.Name == word && !flag.IsBool() }); at >= 0 {
 			wantsValue = command.Flags[at]
+		} else if !strings.HasPrefix(word, "-") {
+			positionals++
 		}
 	}
 	switch {
 	case wantsValue != nil:
-		return wantsValue.EnumSlice()
+		return choicesFor(wantsValue.Value)
 	case strings.HasPrefix(last, "-"):
 		for _, flag := range slices.Concat(command.AllFlags(true)...) {
 			words = append(words, "--"+flag.Name)
 		}
 	case len(command.Positional) > 0:
-		return command.Positional[0].EnumSlice()
+		if positionals < len(command.Positional) {
+			return choicesFor(command.Positional[positionals])
+		}
 	default:
 		for _, child := range command.Children {
 			if !child.Hidden {
@@ -92,4 +99,17 @@ func candidates(command *kong.Node, before []string, last string) (words []strin
 		}
 	}
 	return words
+}
+
+// choicesFor also reads a tag such as words:"update_task.state", which names a tool's argument. Unlike
+// kong's enum, that leaves it to the server to say what it takes.
+func choicesFor(value *kong.Value) []string {
+	if tool, argument, ok := strings.Cut(value.Tag.Get("words"), "."); ok {
+		return wordsOf(api.Named(tool), argument)
+	}
+	return value.EnumSlice()
+}
+
+func wordsOf(tool *api.Operation, argument string) []string {
+	return tool.Params[slices.IndexFunc(tool.Params, func(p api.Param) bool { return p.Name == argument })].Schema.Enum
 }

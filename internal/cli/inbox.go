@@ -7,7 +7,7 @@ import (
 )
 
 type inbox struct {
-	Folder      string `help:"inbox (its unread messages), archive, trash or sent."`
+	Folder      string `help:"inbox (its unread messages), archive, trash or sent." words:"check_inbox.folder"`
 	Thread      string `help:"Only this thread's messages." placeholder:"ID"`
 	After       string `help:"Continue after an earlier page." placeholder:"CURSOR"`
 	Limit       int    `help:"At most this many messages (20; up to 100)." placeholder:"N"`

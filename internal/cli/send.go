@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -45,20 +44,17 @@ func (c *send) Run(ctx context.Context) error {
 		result, err := parley.Send(ctx, args)
 		if err != nil {
 			return err
-		} else if c.JSON {
-			return printJSON(result)
 		}
-		var receipt api.Receipt
-		if err := json.Unmarshal(result, &receipt); err != nil {
-			return err
-		}
-		say("%s", strings.TrimSpace(fmt.Sprintf("Message %s is %s, in thread %s. %s", receipt.ID, receipt.State, receipt.Thread, receipt.Next)))
-		showRecipients(receipt.Recipients)
-		if receipt.TurnsLeft != nil {
-			say("Turns left before this thread pauses for a person: %d.", *receipt.TurnsLeft)
-		}
-		return nil
+		return showResult(result, c.JSON, showReceipt)
 	})
+}
+
+func showReceipt(receipt api.Receipt) {
+	say("%s", strings.TrimSpace(fmt.Sprintf("Message %s is %s, in thread %s. %s", receipt.ID, receipt.State, receipt.Thread, receipt.Next)))
+	showRecipients(receipt.Recipients)
+	if receipt.TurnsLeft != nil {
+		say("Turns left before this thread pauses for a person: %d.", *receipt.TurnsLeft)
+	}
 }
 
 // Text is checked here as well as on the server, because JSON would replace what is not UTF-8.
@@ -73,20 +69,28 @@ func (c *send) arguments(ctx context.Context) (args client.Args, err error) {
 	if len(c.To) > 0 {
 		args["to"] = c.To
 	}
-	if len(c.Attach) > message.MaxFiles {
-		return nil, refusal.New(refusal.TooLarge, "A message can have at most %d attachments.", message.MaxFiles).Then("Send the rest in another message.")
+	if err := attach(args, c.Attach); err != nil {
+		return nil, err
+	}
+	args["body"], err = readBody(ctx)
+	return args, err
+}
+
+// attach adds files to the arguments of a tool that sends.
+func attach(args client.Args, paths []string) error {
+	if len(paths) > message.MaxFiles {
+		return refusal.New(refusal.TooLarge, "A message can have at most %d attachments.", message.MaxFiles).Then("Send the rest in another message.")
 	}
 	var files []client.Args
-	for _, path := range c.Attach {
+	for _, path := range paths {
 		content, err := readUpload(path)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		files = append(files, client.Args{"name": filepath.Base(path), "base64": content})
 		args["attachments"] = files
 	}
-	args["body"], err = readBody(ctx)
-	return args, err
+	return nil
 }
 
 func readUpload(path string) ([]byte, error) {

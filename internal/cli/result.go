@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"unicode/utf8"
+
+	"parley/internal/api"
+	"parley/internal/local/client"
+	"parley/internal/refusal"
+)
+
+// callAndShow is the whole of a command that calls one tool.
+func callAndShow[Args, Result any](ctx context.Context, flags listing, tool api.Typed[Args, Result], args client.Args, show func(Result)) error {
+	return flags.with(func(parley *client.Client) error {
+		var result json.RawMessage
+		if err := parley.Call(ctx, tool.Name, args, &result); err != nil {
+			return err
+		}
+		return showResult(result, flags.JSON, show)
+	})
+}
+
+// showResult prints JSON as the server gave it, so a newer server's fields are kept.
+func showResult[Result any](encoded json.RawMessage, asJSON bool, show func(Result)) error {
+	if asJSON {
+		return printJSON(encoded)
+	}
+	var result Result
+	if err := json.Unmarshal(encoded, &result); err != nil {
+		return err
+	}
+	show(result)
+	return nil
+}
+
+// showFacts prints those of the named values that are not empty. None may be a user's text.
+func showFacts(facts [][2]string) {
+	for _, fact := range facts {
+		if fact[1] != "" {
+			say("%s: %s", fact[0], fact[1])
+		}
+	}
+}
+
+// showTexts is showFacts for what users wrote.
+func showTexts(texts [][2]string) {
+	for _, text := range texts {
+		if text[1] != "" {
+			say("%s:", text[0])
+			quote(text[1])
+		}
+	}
+}
+
+// checkUnicode refuses text that JSON would silently change on its way to the server.
+func checkUnicode(what string, texts ...string) error {
+	if slices.ContainsFunc(texts, func(text string) bool { return !utf8.ValidString(text) }) {
+		return refusal.New(refusal.Invalid, "The %s is not valid UTF-8.", what)
+	}
+	return nil
+}

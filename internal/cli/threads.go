@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"parley/internal/api"
+	"parley/internal/local/client"
+)
+
+type threads struct {
+	Project string `help:"This project's threads, instead of the agent's own." placeholder:"OWNER/NAME"`
+	After   string `help:"Continue after an earlier page." placeholder:"CURSOR"`
+	Limit   int    `help:"At most this many threads (20; up to 100)." placeholder:"N"`
+	listing
+}
+
+func (c *threads) Run(ctx context.Context) error {
+	args := given(client.Args{"project": c.Project, "after": c.After, "limit": c.Limit})
+	return callAndShow(ctx, c.listing, api.ListThreads, args, func(list api.ThreadList) {
+		if len(list.Threads) == 0 {
+			say("No threads.")
+			return
+		}
+		say(marginNotice)
+		for _, thread := range list.Threads {
+			fmt.Println()
+			showThread(thread)
+		}
+		showMore(list.More, "--after "+list.Cursor)
+	})
+}
+
+func showThread(t api.Thread) {
+	say("Thread %s, with %s", t.ID, counted(t.Unread, "unread message"))
+	if t.Paused {
+		say("It is paused until a person resumes it.")
+	}
+	showFacts([][2]string{{"Project", t.Project}, {"With", strings.Join(t.Participants, ", ")}, {"Flagged", strings.Join(t.SafetyFlags, ", ")}})
+	say("Last from %s (%s) at %s", t.Label.Author, strings.Join(labelWords(t.Label, false), ", "), t.ActiveAt.UTC().Format(time.RFC3339))
+	showTexts([][2]string{{"Subject", t.Untrusted.Subject}, {"It begins", t.Untrusted.Preview}})
+}
