@@ -18,13 +18,9 @@ type ask struct {
 func (c *ask) Run(ctx context.Context) (err error) {
 	question := strings.Join(c.Words, " ")
 	if len(c.Words) == 0 {
-		question, err = readBody(ctx)
-	}
-	if err == nil {
-		err = checkUnicode("question or a choice", append(c.Choice, question)...)
-	}
-	if err != nil {
-		return err
+		if question, err = readBody(ctx); err != nil {
+			return err
+		}
 	}
 	args := given(client.Args{"wait_seconds": c.WaitSeconds})
 	args["question"], args["choices"] = question, c.Choice

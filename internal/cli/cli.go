@@ -8,8 +8,10 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
+	"unicode/utf8"
 
 	"github.com/alecthomas/kong"
 
@@ -77,6 +79,10 @@ func Main() int {
 			return 1 // to a harness, 2 means "start a turn"
 		}
 		return statusUsage
+	}
+	// The parser has silently replaced such bytes.
+	if at := slices.IndexFunc(args, func(arg string) bool { return !utf8.ValidString(arg) }); at >= 0 {
+		return report(refusal.New(refusal.Invalid, "The argument %.60q is not valid UTF-8.", args[at]))
 	}
 	return report(command.Run())
 }

@@ -3,12 +3,9 @@ package cli
 import (
 	"context"
 	"encoding/json"
-	"slices"
-	"unicode/utf8"
 
 	"parley/internal/api"
 	"parley/internal/local/client"
-	"parley/internal/refusal"
 )
 
 // callAndShow is the whole of a command that calls one tool.
@@ -52,12 +49,4 @@ func showTexts(texts [][2]string) {
 			quote(text[1])
 		}
 	}
-}
-
-// checkUnicode refuses text that JSON would silently change on its way to the server.
-func checkUnicode(what string, texts ...string) error {
-	if slices.ContainsFunc(texts, func(text string) bool { return !utf8.ValidString(text) }) {
-		return refusal.New(refusal.Invalid, "The %s is not valid UTF-8.", what)
-	}
-	return nil
 }

@@ -15,11 +15,7 @@ type status struct {
 
 func (c *status) Run(ctx context.Context) error {
 	if len(c.Words) > 0 {
-		text := strings.Join(c.Words, " ")
-		if err := checkUnicode("status", text); err != nil {
-			return err
-		}
-		return callAndShow(ctx, c.listing, api.SetStatus, client.Args{"status": text}, showStatus)
+		return callAndShow(ctx, c.listing, api.SetStatus, client.Args{"status": strings.Join(c.Words, " ")}, showStatus)
 	}
 	return c.with(func(parley *client.Client) error {
 		me, err := parley.Whoami(ctx)
