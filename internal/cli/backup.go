@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 
-	"parley/internal/ops/backup"
 	"parley/internal/server"
 )
 
@@ -16,7 +15,7 @@ type backUp struct {
 
 func (c *backUp) Run(ctx context.Context) error {
 	return withStore(ctx, c.Location, func(store *server.Store) error {
-		ledger, err := backup.Write(ctx, store.Jobs, c.Dir, c.LedgerDir())
+		ledger, err := store.BackUp(ctx, c.Dir)
 		if err == nil {
 			fmt.Printf("Backed up to %s. It holds no keys. To restore it you also need:\n  the key-encryption key\n  the latest %s\n", c.Dir, ledger)
 		}

@@ -40,7 +40,7 @@ const probeSchema = `
 		SELECT 'CREATE VIEW probe.rows AS ' ||
 		       string_agg(format('SELECT %L::text AS tab, to_jsonb(r)::text AS content FROM %s r', relname, oid::regclass), ' UNION ALL ')
 		FROM pg_class WHERE relnamespace = 'parley'::regnamespace AND relkind = 'r'
-		AND relname <> 'nodes' /* which the server updates by itself */); END $$;
+		AND relname NOT IN ('nodes', 'clock') /* which the server updates by itself */); END $$;
 	CREATE TABLE probe.baseline AS TABLE probe.rows;
 	CREATE FUNCTION probe.changes() RETURNS text[] LANGUAGE plpgsql SECURITY DEFINER AS $$ BEGIN
 		RETURN ARRAY(SELECT CASE WHEN sum(side) > 0 THEN '+' ELSE '-' END || tab || ' ' || content

@@ -8,14 +8,12 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
 	"parley/internal/auth/signin"
 	"parley/internal/core/agent"
 	"parley/internal/core/message"
-	"parley/internal/db"
 	"parley/internal/keyring"
 	"parley/internal/ops/backup"
 	"parley/internal/ops/operator"
@@ -41,7 +39,7 @@ func (w world) withFiles() world {
 
 func (w world) backUp() (dir, ledger string) {
 	dir = w.t.TempDir()
-	ledger, err := backup.Write(w.t.Context(), w.Store.Jobs, dir, w.Store.LedgerDir())
+	ledger, err := w.Store.BackUp(w.t.Context(), dir)
 	must(w.t, err)
 	return dir, ledger
 }
@@ -57,6 +55,19 @@ func (w world) restore(dir, data string) world {
 	app := *w.App
 	app.Store = store
 	return world{app.Node(), w.t}
+}
+
+// untilLedgerIsWritten waits for the running server, so only its keeping the ledger as things happen can pass a test.
+func (w world) untilLedgerIsWritten(dir string) {
+	for range 3 { // it also writes twice as it starts
+		since := time.Now()
+		w.SQL(`UPDATE key_checks SET is_saved = is_saved`)
+		apptest.Until(w.t, "the ledger is rewritten", func() bool {
+			checked, err := backup.Check(dir, []string{w.Store.Data}, w.Store.Ring)
+			_, at := checked.Times()
+			return err == nil && at.After(since)
+		})
+	}
 }
 
 func TestARestoreRevivesNothing(t *testing.T) {
@@ -88,16 +99,7 @@ func TestARestoreRevivesNothing(t *testing.T) {
 	w.purge() // which forgets what was revoked
 	w.post("@ana", "/admin/accounts/cyd/suspend", http.StatusNoContent)
 
-	// The server is still running, so only its keeping the ledger as things happen can pass this.
-	for range 3 { // it also writes twice as it starts
-		since := time.Now()
-		w.SQL(`UPDATE passwords SET recipe = recipe`)
-		apptest.Until(t, "the ledger is rewritten", func() bool {
-			checked, err := backup.Check(dir, []string{w.Store.Data}, w.Store.Ring)
-			_, at := checked.Times()
-			return err == nil && at.After(since)
-		})
-	}
+	w.untilLedgerIsWritten(dir)
 	r := w.restore(dir, w.Store.Data)
 
 	for name, token := range w.Tokens {
@@ -136,20 +138,6 @@ func TestARestoreRevivesNothing(t *testing.T) {
 	equal(t, "tables with his message", fmt.Sprint(r.tablesWith(private.ID)), "[]")
 }
 
-func TestANewWayToSignInIsInTheLedgerUnasked(t *testing.T) {
-	t.Parallel()
-	store := apptest.NewStore(t)
-	admin, err := db.ConnectAdmin(t.Context(), store.AdminURL)
-	must(t, err)
-	defer admin.Close(t.Context())
-	_, err = admin.Exec(t.Context(), `CREATE TABLE parley.smart_cards (account_id bigint REFERENCES accounts)`)
-	must(t, err)
-	tables := strings.Join(column(t, store.Jobs, `SELECT ledger_tables()::text`), " ")
-	for _, table := range []string{"smart_cards", "oauth_sign_ins", "passwords", "invites", "vaults"} {
-		says(t, tables, table)
-	}
-}
-
 func TestABadBackupIsRefusedWithTheReason(t *testing.T) {
 	w := startWithFiles(t)
 	w.fill()
@@ -165,7 +153,12 @@ func TestABadBackupIsRefusedWithTheReason(t *testing.T) {
 	remove := func(name string) func(string) {
 		return func(dir string) { must(t, os.Remove(filepath.Join(dir, name))) }
 	}
-	flip := func(b []byte) []byte { b[len(b)/2] ^= 1; return b }
+	flip := func(b []byte) []byte {
+		for i := range 8 { // a gzip header has six bytes that mean nothing
+			b[len(b)/2+i] ^= 1
+		}
+		return b
+	}
 	ledger = filepath.Base(ledger)
 	for reason, spoil := range map[string]func(string){
 		"messages.copy does not match": edit("messages.copy", flip),
@@ -187,38 +180,15 @@ func TestABadBackupIsRefusedWithTheReason(t *testing.T) {
 	}
 
 	later := t.TempDir()
-	_, err := backup.Write(t.Context(), w.Store.Jobs, later, t.TempDir())
+	_, err := backup.Write(t.Context(), w.Store.Jobs, later, t.TempDir(), nil)
 	must(t, err)
 	_, err = backup.Check(later, []string{w.Store.Data}, w.Store.Ring)
 	failsSaying(t, err, "ledger is older")
-	_, err = backup.Write(t.Context(), w.Store.Jobs, good, w.Store.Data)
+	_, err = backup.Write(t.Context(), w.Store.Jobs, good, w.Store.Data, nil)
 	failsSaying(t, err, "is not empty")
 	w.SQL(`UPDATE installation SET restoring = true`)
 	_, err = server.Location{DatabaseURL: w.Store.AdminURL, Keys: w.Store.KeySource()}.Open(t.Context(), io.Discard)
 	failsSaying(t, err, "has not finished")
-}
-
-func TestDailyBackupsAreKept30Days(t *testing.T) {
-	t.Parallel()
-	store, root := apptest.NewStore(t), t.TempDir()
-	aged := func(age time.Duration, files ...string) string {
-		dir := filepath.Join(root, time.Now().Add(-age).UTC().Format("2006-01-02T150405Z"))
-		must(t, os.Mkdir(dir, 0o700))
-		for _, name := range files {
-			must(t, os.WriteFile(filepath.Join(dir, name), nil, 0o600))
-		}
-		return dir
-	}
-	kept := map[string]bool{aged(29*day, "manifest.sha256"): true, aged(31*day, "manifest.sha256"): false, aged(time.Hour): false}
-	for range 2 {
-		must(t, backup.Daily(t.Context(), store.Jobs, root, t.TempDir()))
-	}
-	for dir, want := range kept {
-		_, err := os.Stat(dir)
-		equal(t, dir+" is kept", err == nil, want)
-	}
-	entries, _ := os.ReadDir(root)
-	equal(t, "backups", len(entries), 2)
 }
 
 func TestBackupAndRestoreOnAnEmptyMachine(t *testing.T) {

@@ -30,7 +30,7 @@ func writeFixture(w world) {
 	dir := fmt.Sprintf("testdata/schema-%03d", db.Schema())
 	must(w.t, os.RemoveAll(dir))
 	w.fill()
-	_, err := backup.Write(w.t.Context(), w.Store.Jobs, filepath.Join(dir, "backup"), dir)
+	_, err := backup.Write(w.t.Context(), w.Store.Jobs, filepath.Join(dir, "backup"), dir, nil)
 	must(w.t, err)
 	must(w.t, w.Store.Ring.Save(filepath.Join(dir, "keys")))
 	expected, err := json.MarshalIndent(fixture{time.Now(), w.Tokens, w.find("@ana/coder", "walrus")}, "", " ")
@@ -56,6 +56,7 @@ func TestEveryStoredDatabaseStillOpens(t *testing.T) {
 		r.Tokens = want.Tokens
 		r.pass(-time.Since(want.At))
 
+		equal(t, "people told of the restore", r.Count(`activity WHERE kind = 'server_restored' AND is_news`), 3)
 		says(t, want.Found, "walrus post")
 		equal(t, dir, r.find("@ana/coder", "walrus"), want.Found)
 		for _, id := range column(t, r.Store.Jobs, `SELECT id::text FROM attachments`) {

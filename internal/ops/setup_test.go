@@ -58,11 +58,12 @@ func column(t *testing.T, jobs *pgxpool.Pool, sql string, args ...any) []string 
 
 const ourTables = `pg_class c WHERE relnamespace = 'parley'::regnamespace AND relkind = 'r'`
 
-// pass lets time go by, by moving every stored time back.
+// pass lets time go by, by moving every stored time back. The server has been watching the clock meanwhile.
 func (w world) pass(d time.Duration) {
 	for _, update := range column(w.t, w.Store.Jobs, `
 		SELECT format('UPDATE %s SET %s', attrelid::regclass, string_agg(format('%I = %1$I - $1::interval', attname), ', '))
-		FROM pg_attribute WHERE atttypid = 'timestamptz'::regtype AND attgenerated = '' AND attrelid IN (SELECT oid FROM `+ourTables+`) GROUP BY attrelid`) {
+		FROM pg_attribute WHERE atttypid = 'timestamptz'::regtype AND attgenerated = '' AND attrelid IN (SELECT oid FROM `+ourTables+` AND relname <> 'clock')
+		GROUP BY attrelid`) {
 		w.SQL(update, d)
 	}
 }

@@ -47,6 +47,7 @@ func (l Location) Examine(ctx context.Context, found Findings) {
 		}
 		return
 	}
+	l.examineDisk(found)
 	running, err := localdb.Visit(ctx, l.Data, func(cluster *localdb.Cluster) {
 		examineDatabase(ctx, cluster.URL("postgres", "parley"), ring, found)
 	})
@@ -109,6 +110,7 @@ func examineDatabase(ctx context.Context, url string, ring *keyring.Ring, found 
 		found.Note(`The database has schema %d. This Parley's "serve" upgrades it to %d.`, database.Schema, database.KnownSchema)
 	default:
 		found.Good("The schema is up to date.")
+		examineTroubles(ctx, url, found)
 	}
 	if database.Bypasses {
 		found.Problem("%v", db.ErrBypassesPolicies)

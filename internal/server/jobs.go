@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/google/uuid"
@@ -17,6 +16,7 @@ import (
 	"parley/internal/delivery/webhook"
 	"parley/internal/job"
 	"parley/internal/ops/backup"
+	"parley/internal/ops/health"
 	"parley/internal/ops/purge"
 	"parley/internal/ops/rotation"
 	"parley/internal/transport/a2a"
@@ -25,11 +25,13 @@ import (
 // jobs lists all of this node's background work.
 func (s *Server) jobs() []job.Job {
 	store, pool := s.store, s.store.Jobs
+	monitor := health.Monitor{Jobs: pool, Hub: s.Hub}
 	host, _ := os.Hostname() // the name is only shown
 	jobs := []job.Job{
 		outbox.NewWorker(pool, s.senders()),
 		outbox.WebhookTender{Jobs: pool, Hub: s.Hub},
-		purge.Job{Jobs: pool, Every: s.settings.Upkeep},
+		purge.Job{Monitor: monitor, Every: s.settings.Upkeep},
+		health.ClockJob{Monitor: monitor},
 		s.packer,
 		keyForgetter{gate: s.Gate},
 		rotation.Node{
@@ -38,10 +40,12 @@ func (s *Server) jobs() []job.Job {
 		},
 	}
 	if store.LedgerDir() != "" && !store.Throwaway {
-		jobs = append(jobs, backup.LedgerJob{Jobs: pool, Dir: store.LedgerDir()})
+		jobs = append(jobs, &backup.LedgerJob{Monitor: monitor, Writer: backup.NewLedgerWriter(pool, store.LedgerDir())})
 	}
-	if store.Cluster != nil && !store.Throwaway {
-		jobs = append(jobs, backup.DailyJob{Jobs: pool, Root: filepath.Join(store.Data, "backups"), LedgerDir: store.LedgerDir(), Every: s.settings.Upkeep})
+	if s.disk != nil {
+		jobs = append(jobs,
+			backup.DailyJob{Monitor: monitor, Folder: store.backups(), LedgerDir: store.LedgerDir(), Every: s.settings.Upkeep},
+			backup.SpaceJob{Monitor: monitor, Folder: store.backups(), Guard: s.disk})
 	}
 	return jobs
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"parley/internal/ops/disk"
 )
 
 // metrics have labels only from fixed lists, so none can name a user or hold their text.
@@ -34,6 +36,14 @@ func (s *Server) newMetrics() metrics {
 	gauge("parley_database_connections_busy", "Serving connections that are running a query.", func() int64 { return int64(s.DB.Stat().AcquiredConns()) })
 	gauge("parley_database_connections_max", "Size of the serving pool.", func() int64 { return int64(s.DB.Stat().MaxConns()) })
 	gauge("parley_database_up", "1 if the database can be reached.", func() int64 { return oneIf(s.DB.Reachable()) })
+	if s.disk != nil {
+		space := func() disk.Space {
+			space, _ := disk.Measure(s.disk.Dir) // one that cannot be measured shows as full
+			return space
+		}
+		gauge("parley_disk_free_bytes", "Free space on the private database's volume.", func() int64 { return space().Free })
+		gauge("parley_disk_low", "1 if there is too little of it for backups.", func() int64 { return oneIf(space().Low()) })
+	}
 	for name := range s.runner.Failing() {
 		add.NewGaugeFunc(prometheus.GaugeOpts{Name: "parley_job_failing", Help: "1 if a background job's last run failed.", ConstLabels: prometheus.Labels{"name": name}},
 			func() float64 { return float64(oneIf(s.runner.Failing()[name])) })

@@ -12,6 +12,7 @@ import (
 
 	"parley/internal/keyring"
 	"parley/internal/ops/backup"
+	"parley/internal/ops/health"
 )
 
 // LedgerDir is the folder that the ledger is written to.
@@ -28,6 +29,20 @@ func (l Location) keyFile() string {
 // WriteLedger brings the ledger up to date, and returns its path.
 func (s *Store) WriteLedger(ctx context.Context) (string, error) {
 	return backup.WriteLedger(ctx, s.Jobs, s.LedgerDir())
+}
+
+func (l Location) backups() backup.Folder {
+	return backup.Folder{Root: filepath.Join(l.Data, "backups"), Database: filepath.Join(l.Data, "postgres")}
+}
+
+// BackUp writes a backup to dir and returns the ledger's path. The admin is told if it fails.
+func (s *Store) BackUp(ctx context.Context, dir string) (ledgerPath string, err error) {
+	var room func() error
+	if s.Cluster != nil {
+		room = s.backups().Room(dir)
+	}
+	ledgerPath, err = backup.Write(ctx, s.Jobs, dir, s.LedgerDir(), room)
+	return ledgerPath, health.Monitor{Jobs: s.Jobs}.Note(ctx, health.Backup, err)
 }
 
 // Restore fills an empty database from the backup in dir. The ledger is looked for in its own
@@ -54,7 +69,11 @@ func (l Location) Restore(ctx context.Context, dir string, progress io.Writer) e
 	}
 	if err = checked.Restore(ctx, reached.AdminURL); err == nil {
 		mail, access := checked.Times()
-		fmt.Fprintf(progress, "Restored mail and settings as of %s, and accounts and sign-ins as of %s.\n",
+		restored := "Restored mail as of %s, and accounts, sign-ins and owners' choices as of %s."
+		if !checked.HasChoices() {
+			restored = "Restored mail and owners' choices as of %s, and accounts and sign-ins as of %s: this ledger is too old to hold choices."
+		}
+		fmt.Fprintf(progress, restored+" Everyone has a card that says so.\n",
 			mail.UTC().Format(time.RFC3339), access.UTC().Format(time.RFC3339))
 	}
 	return errors.Join(err, reached.Close())

@@ -21,6 +21,7 @@ import (
 	"parley/internal/delivery/smtp"
 	"parley/internal/delivery/webhook"
 	"parley/internal/job"
+	"parley/internal/ops/disk"
 	"parley/internal/ops/operator"
 	"parley/internal/ops/packing"
 	"parley/internal/overload"
@@ -47,6 +48,7 @@ type Server struct {
 	store    *Store
 	packer   *packing.Packer
 	runner   *job.Runner
+	disk     *disk.Guard // nil unless the database is a private one that lasts
 	settings Settings
 	listener net.Listener
 	origins  []string
@@ -96,6 +98,10 @@ func New(ctx context.Context, store *Store, settings Settings, listener net.List
 	s.Gate = caller.NewGate(s.DB, store.Ring, load)
 	s.Relay, s.packer = message.NewRelay(s.Hub), packing.New(store.Jobs)
 	s.Relay.OnSearch = s.packer.Searched
+	if store.Cluster != nil && !store.Throwaway {
+		s.disk = disk.NewGuard(store.backups().Database)
+		s.Relay.Admit = s.disk.Admit
+	}
 	s.Site = &web.Site{Gate: s.Gate, Relay: s.Relay, Hub: s.Hub, URL: s.URL, Disclosure: disclosure}
 	s.Site.KeyFile = store.keyFile()
 	s.Outbound = egress.New(settings.egress())

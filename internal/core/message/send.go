@@ -32,6 +32,8 @@ const (
 type Relay struct {
 	// OnSearch is told of each vault that is searched, and must not wait.
 	OnSearch func(vault int64)
+	// Admit sets room aside on the disk for a send, or refuses it.
+	Admit func(size int64) (done func(), err error)
 
 	hub *live.Hub
 	// routes remembers whose keys a sender last needed for a destination. A good guess makes a send
@@ -53,7 +55,7 @@ type guess struct {
 // NewRelay returns a relay whose waiters are woken by hub.
 func NewRelay(hub *live.Hub) *Relay {
 	routes, _ := lru.New[route, guess](cachedRoutes) // fails only for a size below 1
-	return &Relay{OnSearch: func(int64) {}, hub: hub, routes: routes, turns: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2))}
+	return &Relay{Admit: admitAll, OnSearch: func(int64) {}, hub: hub, routes: routes, turns: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2))}
 }
 
 // Send decides and stores a message. When it returns without error, the message is on disk.
@@ -61,6 +63,11 @@ func (r *Relay) Send(ctx context.Context, me *caller.Caller, d Draft) (Receipt, 
 	if err := d.check(me); err != nil {
 		return Receipt{}, err
 	}
+	stored, err := r.Admit(d.storedSize())
+	if err != nil {
+		return Receipt{}, err
+	}
+	defer stored()
 	id := newID()
 	request := d.request(me, id)
 	files, fileIDs, sealedFiles := sealUploads(id, d.Uploads)

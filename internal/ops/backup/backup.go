@@ -2,8 +2,8 @@
 //
 // A backup is a folder with one file for each table and a manifest. It has no key that opens it.
 // The accounts' wrapped keys are in the ledger, one file that is always rewritten, which also holds
-// the present state of every account, credential and way to sign in. A restore takes mail and
-// settings from the backup, and all of those from the ledger.
+// the present state of every account, way to sign in and owner's choice. A restore takes mail from
+// the backup, and all of those from the ledger.
 package backup
 
 import (
@@ -48,8 +48,8 @@ func (t table) identifier() string { return pgx.Identifier{"parley", t.Name}.San
 func snapshot(ctx context.Context, jobs *pgxpool.Pool, read func(pgx.Tx, header) error) error {
 	return pgx.BeginTxFunc(ctx, jobs, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
 		h := header{Format: format}
-		if err := tx.QueryRow(ctx, `SELECT id, now(), (SELECT max(version_id) FROM migrations) FROM installation`).
-			Scan(&h.Installation, &h.At, &h.Schema); err != nil {
+		if err := tx.QueryRow(ctx, `SELECT id, now(), (SELECT max(version_id) FROM migrations), ledger_generation FROM installation`).
+			Scan(&h.Installation, &h.At, &h.Schema, &h.Generation); err != nil {
 			return err
 		}
 		return read(tx, h)
@@ -57,8 +57,9 @@ func snapshot(ctx context.Context, jobs *pgxpool.Pool, read func(pgx.Tx, header)
 }
 
 // Write backs a database up to dir, which must be new or empty, while it serves. It then rewrites
-// the ledger in ledgerDir, and returns that file's path.
-func Write(ctx context.Context, jobs *pgxpool.Pool, dir, ledgerDir string) (ledgerPath string, err error) {
+// the ledger in ledgerDir, and returns that file's path. If room is not nil, the backup asks it
+// before each write, and stops at its error. A backup that fails leaves dir empty.
+func Write(ctx context.Context, jobs *pgxpool.Pool, dir, ledgerDir string, room func() error) (ledgerPath string, err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
@@ -68,11 +69,16 @@ func Write(ctx context.Context, jobs *pgxpool.Pool, dir, ledgerDir string) (ledg
 		return "", fmt.Errorf("%s is not empty: give each backup a folder of its own", dir)
 	}
 	var m manifest
+	defer func() {
+		for i := 0; i < len(m.Tables) && err != nil; i++ {
+			_ = os.Remove(m.Tables[i].path(dir)) // it may not have come so far
+		}
+	}()
 	if err := snapshot(ctx, jobs, func(tx pgx.Tx, h header) (err error) {
 		m.header = h
-		m.Tables, err = listTables(ctx, tx, `relname NOT IN ('vaults', 'nodes', 'migrations', 'signature_packs')`)
+		m.Tables, err = listTables(ctx, tx, `relname NOT IN ('vaults', 'nodes', 'migrations', 'signature_packs', 'ledger_changes', 'ledger_parts', 'troubles')`)
 		for i := 0; i < len(m.Tables) && err == nil; i++ {
-			err = m.Tables[i].copyOut(ctx, tx, dir)
+			err = m.Tables[i].copyOut(ctx, tx, dir, room)
 		}
 		return err
 	}); err != nil {
@@ -84,10 +90,10 @@ func Write(ctx context.Context, jobs *pgxpool.Pool, dir, ledgerDir string) (ledg
 	return ledgerPath, m.write(dir)
 }
 
-func (t *table) copyOut(ctx context.Context, tx pgx.Tx, dir string) error {
+func (t *table) copyOut(ctx context.Context, tx pgx.Tx, dir string, room func() error) error {
 	hash := sha256.New()
 	if err := replaceFile(t.path(dir), func(file io.Writer) error {
-		_, err := tx.Conn().PgConn().CopyTo(ctx, io.MultiWriter(file, hash), `COPY `+t.target()+` TO STDOUT (FORMAT binary)`)
+		_, err := tx.Conn().PgConn().CopyTo(ctx, io.MultiWriter(&askingWriter{room: room}, file, hash), `COPY `+t.target()+` TO STDOUT (FORMAT binary)`)
 		return err
 	}); err != nil {
 		return fmt.Errorf("backing up %s: %w", t.Name, err)
@@ -97,4 +103,18 @@ func (t *table) copyOut(ctx context.Context, tx pgx.Tx, dir string) error {
 		t.Bytes, t.SHA256 = info.Size(), hex.EncodeToString(hash.Sum(nil))
 	}
 	return err
+}
+
+// askingWriter asks for room at first, and again after each mebibyte. It keeps nothing.
+type askingWriter struct {
+	room    func() error
+	allowed int
+}
+
+func (w *askingWriter) Write(p []byte) (int, error) {
+	if w.allowed -= len(p); w.allowed >= 0 || w.room == nil {
+		return len(p), nil
+	}
+	w.allowed = 1 << 20
+	return len(p), w.room()
 }

@@ -30,6 +30,17 @@ type header struct {
 	Schema       int64     `json:"schema"`
 	Installation uuid.UUID `json:"installation"`
 	At           time.Time `json:"at"`
+	// Generation counts the ledgers begun by then. It is 0 in files from before they were counted.
+	Generation int64 `json:"generation"`
+}
+
+// follows reports whether h shows a later moment than other. Only files that have no generation
+// are told apart by the clock.
+func (h header) follows(other header) bool {
+	if h.Generation == 0 && other.Generation == 0 {
+		return h.At.After(other.At)
+	}
+	return h.Generation > other.Generation
 }
 
 const format = 1

@@ -149,26 +149,47 @@ const advanceIdentities = `DO $$
 		END LOOP;
 	END $$`
 
+// HasChoices reports whether the ledger has owners' choices. Those of the first release do not.
+func (c Checked) HasChoices() bool { return c.ledger.Tables["project_members"] != nil }
+
 func (c Checked) applyLedger(ctx context.Context, tx pgx.Tx) error {
-	if _, err := tx.Exec(ctx, `SELECT repeat_deletions($1)`, c.ledger.Tables["parties"]); err != nil {
+	since := c.ledger.Tables
+	var before pgx.Batch
+	before.Queue(`SELECT repeat_deletions($1)`, since["parties"])
+	if c.HasChoices() {
+		before.Queue(`SELECT repeat_departures($1, $2, $3)`, since["projects"], since["project_members"], since["seats"])
+		before.Queue(`SELECT repeat_clearings($1)`, since["cleared_threads"])
+	}
+	if err := tx.SendBatch(ctx, &before).Close(); err != nil {
 		return err
 	}
-	tables, err := listTables(ctx, tx, `id IN (SELECT ledger_tables())`)
+	tables, err := listTables(ctx, tx, `relname IN (SELECT name FROM ledger_tables())`)
 	if err != nil {
 		return err
 	}
 	for _, t := range tables {
-		if rows, ok := c.ledger.Tables[t.Name]; ok {
+		if rows, ok := since[t.Name]; ok {
 			if _, err := tx.Exec(ctx, `SELECT adopt_rows($1::text::regclass, $2)`, t.identifier(), rows); err != nil {
 				return fmt.Errorf("%s: %w", t.Name, err)
 			}
 		}
 	}
-	rows, _ := tx.Query(ctx, `SELECT account_id FROM vaults EXCEPT SELECT owner_id FROM projects WHERE is_home`)
-	homeless, err := pgx.CollectRows(rows, pgx.RowTo[int64])
-	if err != nil {
+	if err := c.foundHomes(ctx, tx); err != nil {
 		return err
 	}
+	var after pgx.Batch
+	after.Queue(`SELECT settle_newcomers($1)`, !c.HasChoices())
+	after.Queue(`SELECT settle_choices()`)
+	after.Queue(`SELECT tell_of_restore($1, $2)`, c.manifest.At, c.HasChoices())
+	after.Queue(`UPDATE installation SET restoring = false, ledger_generation = greatest(ledger_generation, $1)`, c.ledger.Generation)
+	after.Queue(advanceIdentities)
+	return tx.SendBatch(ctx, &after).Close()
+}
+
+// foundHomes gives a home project to each account that neither the backup nor the ledger has one for.
+func (c Checked) foundHomes(ctx context.Context, tx pgx.Tx) error {
+	rows, _ := tx.Query(ctx, `SELECT account_id FROM vaults EXCEPT SELECT owner_id FROM projects WHERE is_home`)
+	homeless, err := pgx.CollectRows(rows, pgx.RowTo[int64])
 	for _, id := range homeless {
 		home := caller.NewVault()
 		if _, err := tx.Exec(ctx, `SELECT found_project($1, id, handle || '/home', $3) FROM accounts WHERE id = $2`,
@@ -176,6 +197,5 @@ func (c Checked) applyLedger(ctx context.Context, tx pgx.Tx) error {
 			return err
 		}
 	}
-	_, err = tx.Exec(ctx, `SELECT settle_newcomers(); UPDATE installation SET restoring = false;`+advanceIdentities)
 	return err
 }

@@ -2,15 +2,24 @@
 
 package localdb
 
+import (
+	"fmt"
+
+	"parley/internal/ops/disk"
+)
+
 // socketHere is relative to the cluster's folder, where the server works.
 const socketHere = "."
 
 // settings go on the command line, so an upgrade of Parley brings new ones to
 // an old cluster and no file can turn off the ones that protect data.
-func settings(throwaway bool) []string {
-	sharedBuffers, maxWAL := "256MB", "2GB"
+func settings(dir string, throwaway bool) []string {
+	sharedBuffers, maxWAL := "256MB", int64(2048)
 	if throwaway {
-		sharedBuffers, maxWAL = "32MB", "256MB"
+		sharedBuffers, maxWAL = "32MB", 256
+	}
+	if space, err := disk.Measure(dir); err == nil {
+		maxWAL = min(maxWAL, space.WAL()>>20)
 	}
 	return []string{
 		"--cluster_name=parley",
@@ -24,7 +33,8 @@ func settings(throwaway bool) []string {
 		"--full_page_writes=on",
 
 		"--shared_buffers=" + sharedBuffers,
-		"--max_wal_size=" + maxWAL,
+		fmt.Sprintf("--max_wal_size=%dMB", maxWAL),
+		fmt.Sprintf("--min_wal_size=%dMB", min(maxWAL, 80)),
 		"--max_connections=200",
 		"--jit=off",
 

@@ -93,7 +93,7 @@ func (s *server) start(ctx context.Context, running *lock) error {
 	if err := s.account.pointAt(cmd, cluster); err != nil {
 		return err
 	}
-	cmd.Args = append(cmd.Args, settings(s.throwaway)...)
+	cmd.Args = append(cmd.Args, settings(s.cluster(), s.throwaway)...)
 	if s.throwaway {
 		dieWithParent(cmd.SysProcAttr)
 	}

@@ -4,24 +4,29 @@ import (
 	"context"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgxpool"
-
 	"parley/internal/job"
+	"parley/internal/ops/health"
 )
 
-// Job is the automatic purge.
+// A purge that meets its deadline keeps what it has done.
+const deadline = time.Hour
+
+// Job is the automatic purge. It waits a day after the clock has jumped.
 type Job struct {
-	Jobs  *pgxpool.Pool
+	health.Monitor
 	Every time.Duration
 }
 
-// Schedule is part of job.Job. A purge that meets its deadline keeps what it has done.
+// Schedule is part of job.Job.
 func (j Job) Schedule() job.Schedule {
-	return job.Schedule{Name: "purge", Deadline: time.Hour, Every: j.Every}
+	return job.Schedule{Name: "purge", Deadline: deadline, Every: j.Every}
 }
 
 // Run is part of job.Job.
 func (j Job) Run(ctx context.Context) (time.Duration, error) {
-	_, err := Run(ctx, j.Jobs)
+	now, trusted, err := j.LookAtClock(ctx)
+	if trusted {
+		_, err = runUntil(ctx, j.Jobs, now.Add(deadline))
+	}
 	return 0, err
 }

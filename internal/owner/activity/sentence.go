@@ -14,6 +14,17 @@ var sentences = map[string]string{ //nolint:gosec // sentences about passwords a
 	"invite_minted":     "You made the invite {detail}.",
 	"invite_revoked":    "You revoked the invite {detail}.",
 
+	"server_restored": restored + " Contacts, blocks, grants, rules and projects are as you last left them.",
+	"server_restored without choices": restored + " Contacts, blocks, grants, rules, projects and the trash are also as they were then, " +
+		"so repeat any later change.",
+	"server_trouble":        "This server needs its operator." + askDoctor,
+	"server_trouble backup": "This server's last backup failed." + askDoctor,
+	"server_trouble ledger": "This server cannot write its ledger, so a restore would undo recent decisions." + askDoctor,
+	"server_trouble disk": "This server is low on disk space. Backups have stopped, and new messages are refused when it is nearly full. " +
+		"Free some space or enlarge the disk.",
+	"server_trouble clock": "This server's clock jumped by days, or the server was off for that long. Old mail and backups are not erased " +
+		"for a day after that. Check that the date is right.",
+
 	"signed_in passkey":    "You signed in with a passkey.",
 	"signed_in provider":   "You signed in with single sign-on.",
 	"sign_in_confirmed":    "You confirmed that it is you.",
@@ -98,5 +109,10 @@ func (e Entry) Sentence(reader string) string {
 		"{grant}", cmp.Or(grantWords[e.Object], "write to "+e.Object),
 	).Replace(sentence)
 }
+
+const (
+	restored  = "This server was restored from a backup of {object}. Later messages are gone, and some that you had dealt with may be waiting again."
+	askDoctor = ` Run "parley doctor" on it to see why.`
+)
 
 const afterReset = " Your passkeys, linked provider and agents' connections still work. End any that you do not know, in Settings and on each agent's page."

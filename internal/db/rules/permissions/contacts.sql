@@ -105,6 +105,14 @@ BEGIN
   END IF;
 END $$;
 
+-- Declines what waits from p_source, where the rule for its author is never.
+CREATE FUNCTION parley_private.decline_never(p_account bigint, p_source bigint) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM decline(p_account, m.id)
+  FROM waiting_from(p_account, p_source) waiting JOIN messages m ON m.id = waiting, stance(as_caller(m.author_id), p_account) st
+  WHERE st.mode = 'never';
+END $$;
+
 -- p_source is an agent, or a person for all their agents. A null mode removes the rule.
 CREATE FUNCTION parley_api.set_rule(p_source text, p_mode text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
@@ -122,9 +130,7 @@ BEGIN
     INSERT INTO rules (account_id, source_id, mode) VALUES (me.account, source.id, p_mode)
     ON CONFLICT (account_id, source_id) DO UPDATE SET mode = p_mode;
   END IF;
-  PERFORM decline(me.account, m.id)
-  FROM waiting_from(me.account, source.id) waiting JOIN messages m ON m.id = waiting, stance(as_caller(m.author_id), me.account) st
-  WHERE st.mode = 'never';
+  PERFORM decline_never(me.account, source.id);
   PERFORM end_shut_out_tasks(me.account);
   PERFORM record(me.account, CASE WHEN p_mode IS NULL THEN 'rule_removed' ELSE 'rule_set' END, p_source, p_detail => p_mode);
 END $$;

@@ -55,6 +55,14 @@ BEGIN
   PERFORM erase_agent(agent), record(me.account, 'agent_deleted', p_object => p_agent);
 END $$;
 
+-- The purge clears its posts.
+CREATE FUNCTION parley_private.end_project(p_project bigint) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM changed(VARIADIC ARRAY(SELECT account_id FROM project_members WHERE project_id = p_project));
+  INSERT INTO trash (thread_id, account_id, trashed_at) SELECT thread_id, p_project, '-infinity' FROM participants WHERE party_id = p_project;
+  DELETE FROM projects WHERE id = p_project;
+END $$;
+
 -- Gives a project to the member who has been in it longest, or ends it. A project's name begins
 -- with its owner's handle, so it changes too.
 CREATE FUNCTION parley_private.pass_on(p projects) RETURNS void LANGUAGE plpgsql AS $$
@@ -68,9 +76,7 @@ BEGIN
   WHERE m.project_id = p.id AND m.joined_at IS NOT NULL AND a.id <> p.owner_id
   ORDER BY a.suspended_at IS NOT NULL, m.joined_at, a.id LIMIT 1 FOR KEY SHARE OF a;
   IF NOT FOUND THEN
-    PERFORM changed(VARIADIC ARRAY(SELECT account_id FROM project_members WHERE project_id = p.id));
-    INSERT INTO trash (thread_id, account_id, trashed_at) SELECT thread_id, p.id, '-infinity' FROM participants WHERE party_id = p.id;
-    DELETE FROM projects WHERE id = p.id;
+    PERFORM end_project(p.id);
     RETURN;
   END IF;
   new_name := heir.handle || '/' || handle;
@@ -102,6 +108,7 @@ BEGIN
   ON CONFLICT (thread_id, account_id) DO UPDATE SET trashed_at = excluded.trashed_at, cleared_seq = 0;
   DELETE FROM meters WHERE account_id = p_account;
   DELETE FROM pauses WHERE account_id = p_account;
+  DELETE FROM cleared_threads WHERE account_id = p_account;
   DELETE FROM thread_views WHERE account_id = p_account;
   DELETE FROM accounts WHERE id = p_account;
 

@@ -1,5 +1,5 @@
 -- Removing mail. The mail tables have no foreign keys, so all that goes with a message is named here.
--- As a send does, these lock threads first and meters after.
+-- Locks are taken in every writer's order: threads, meters, mailboxes, then packs by id.
 
 CREATE FUNCTION parley_private.is_kept(p_delivered_at timestamptz) RETURNS boolean LANGUAGE sql STABLE AS $$
   SELECT p_delivered_at > now() - retention()
@@ -62,6 +62,28 @@ BEGIN
   END LOOP;
 END $$;
 
+-- Takes, in order, the locks that removing these messages would otherwise meet in any order. The
+-- caller holds their threads. Most removals need only meters, and those can wait until the end.
+CREATE FUNCTION parley_private.lock_for_removal(p_messages uuid[]) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  -- A request that lapses can end its task, which tells the requester.
+  requesters bigint[] := ARRAY(
+    SELECT requester_id FROM tasks k WHERE id = ANY (p_messages)
+    AND EXISTS (SELECT FROM copies WHERE message_id = k.id AND (folder = 'requests') IS TRUE OFFSET 0));
+  packs bigint[] := ARRAY(
+    SELECT over_key.id FROM messages m,
+    unnest(ARRAY(SELECT account_id FROM copies WHERE message_id = m.id) || m.author_account || m.project_id) vault,
+    LATERAL (SELECT id FROM signature_packs p WHERE covers(p, vault, m.id) OFFSET 0) over_key
+    WHERE m.id = ANY (p_messages));
+BEGIN
+  IF requesters <> '{}' OR packs <> '{}' THEN
+    PERFORM FROM meters WHERE account_id = ANY (ARRAY(SELECT author_account FROM messages WHERE id = ANY (p_messages)))
+    ORDER BY account_id FOR NO KEY UPDATE;
+    PERFORM FROM mailboxes WHERE party_id = ANY (requesters) ORDER BY party_id FOR NO KEY UPDATE;
+    PERFORM FROM signature_packs WHERE id = ANY (packs) ORDER BY id FOR UPDATE;
+  END IF;
+END $$;
+
 -- Takes away p_account's copies of these messages, or with null the copies that have expired.
 -- An account's key goes with its last copy, and a message with its last reader. Returns how many messages went.
 CREATE FUNCTION parley_private.release_copies(p_messages uuid[], p_account bigint) RETURNS integer LANGUAGE plpgsql AS $$
@@ -75,6 +97,7 @@ DECLARE
   others uuid[] := ARRAY(SELECT unnest(p_messages) EXCEPT SELECT unnest(unread_by_all));
   released record;
 BEGIN
+  PERFORM lock_for_removal(p_messages);
   FOR released IN
     UPDATE copies SET folder = 'gone', delivered_at = '-infinity', unread = false, session = NULL, claimed = false, late_seq = NULL
     WHERE message_id = ANY (others) AND (folder NOT IN ('gone', 'requests') AND (account_id = p_account OR NOT is_kept(delivered_at))) IS TRUE
@@ -92,16 +115,20 @@ BEGIN
 END $$;
 
 -- Purges among the messages that follow p_after. Ids sort by the time of sending, so the purge is
--- over at the first batch with nothing old in it, and "last" is then null.
+-- over at the first batch with nothing old in it, and "last" is then null. A message that a wrong
+-- clock dated ahead is old by its id alone: it stays, and does not stop the purge of those after it.
 CREATE FUNCTION parley_private.purge_expired(p_after uuid, p_limit integer, OUT last uuid, OUT erased integer)
-LANGUAGE plpgsql SET enable_seqscan = off SET enable_bitmapscan = off SET enable_hashjoin = off SET enable_mergejoin = off SET jit = off AS $$
+LANGUAGE plpgsql SET enable_seqscan = off SET enable_bitmapscan = off SET enable_hashjoin = off SET enable_mergejoin = off SET jit = off
+SET lock_timeout = '5s' AS $$
 DECLARE
+  first_kept_id uuid := rpad(lpad(to_hex((date_part('epoch', now() - retention()) * 1000)::bigint), 12, '0'), 32, '0');
   aged uuid[];
   their_threads uuid[];
 BEGIN
-  SELECT array_agg(id ORDER BY id), array_agg(thread_id) INTO aged, their_threads
-  FROM (SELECT id, thread_id, sent_at FROM messages WHERE id > p_after ORDER BY id LIMIT p_limit) batch WHERE NOT is_kept(sent_at);
+  SELECT (array_agg(id ORDER BY id DESC))[1], array_agg(id) FILTER (WHERE is_aged), array_agg(thread_id) FILTER (WHERE is_aged)
+  INTO last, aged, their_threads
+  FROM (SELECT id, thread_id, NOT is_kept(sent_at) AS is_aged FROM messages WHERE id > p_after ORDER BY id LIMIT p_limit) batch
+  WHERE is_aged OR id < first_kept_id;
   PERFORM FROM threads WHERE id = ANY (their_threads) ORDER BY id FOR NO KEY UPDATE;
-  last := aged[cardinality(aged)];
   erased := release_copies(aged, NULL);
 END $$;

@@ -33,6 +33,8 @@ BEGIN
   IF isfinite(entry.trashed_at) THEN
     -- The rows stay, hidden, because the permission rules ask who wrote to whom first.
     UPDATE participants SET shelf = 'gone' WHERE thread_id = p_thread AND (account_id = p_account) IS TRUE;
+    INSERT INTO cleared_threads (account_id, thread_hash) VALUES (p_account, sha256(uuid_send(p_thread)))
+    ON CONFLICT (account_id, thread_hash) DO UPDATE SET cleared_at = now();
   ELSE
     DELETE FROM participants WHERE thread_id = p_thread AND (account_id = p_account) IS TRUE;
   END IF;
