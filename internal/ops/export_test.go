@@ -3,8 +3,10 @@ package ops_test
 import (
 	"archive/zip"
 	"bytes"
+	"fmt"
 	"io"
 	"io/fs"
+	"net"
 	"net/http"
 	"testing"
 
@@ -53,7 +55,7 @@ func TestAnExportIsLargerThanTheAccountsShareOfDownloads(t *testing.T) {
 	w.sendLargeFiles(5)
 	// The account's other downloads leave room for one file at a time.
 	downloads, account := w.Gate.Limits.Downloads, w.As("@ana").Account
-	for downloads.Take(account, overload.LargeBytes) == nil { //nolint:revive // until it is full
+	for downloads.Take(account, overload.LargeBytes) == nil { // until it is full
 	}
 	downloads.Give(account, 2*overload.LargeBytes)
 
@@ -82,6 +84,14 @@ func TestAnExportThatLacksAFileFails(t *testing.T) {
 	failsSaying(t, err, "unexpected EOF")
 	_, err = zip.NewReader(bytes.NewReader(got), int64(len(got)))
 	failsSaying(t, err, "not a valid zip file")
+
+	// A proxy that speaks HTTP/1.0 takes an orderly close for the end of the file.
+	conn, err := net.Dial("tcp", request.Host)
+	must(t, err)
+	defer conn.Close()
+	fmt.Fprintf(conn, "GET %s HTTP/1.0\r\nHost: %s\r\nCookie: %s\r\n\r\n", request.URL.Path, request.Host, request.Header.Get("Cookie"))
+	_, err = io.ReadAll(conn)
+	failsSaying(t, err, "connection reset")
 }
 
 func TestAnExportListsRecipientsAndNotWhoRefused(t *testing.T) {

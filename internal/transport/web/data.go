@@ -3,7 +3,6 @@ package web
 import (
 	"crypto/rand"
 	"log/slog"
-	"net/http"
 	"strings"
 	"time"
 
@@ -50,7 +49,7 @@ func exportData(v *visit) error {
 		if v.ctx.Err() == nil {
 			slog.ErrorContext(v.ctx, "an export failed", "error", err)
 		}
-		panic(http.ErrAbortHandler) // the browser then shows a failed download, and not a short file
+		v.abort()
 	}
 	return nil
 }
