@@ -6,11 +6,13 @@ import (
 	"github.com/google/uuid"
 )
 
-// PagesHeader, with the value LargePages, is how a program that saves a file asks for its exact bytes,
-// in pages that no model could take.
+// PagesHeader says whom the pages of a file are for. Without it, they are for a model.
 const (
 	PagesHeader = "Parley-Pages"
-	LargePages  = "large"
+	// LargePages is for a program that saves the file: its exact bytes, in pages that no model could take.
+	LargePages = "large"
+	// LocalPages is for a model behind parley mcp, which can save the file for it.
+	LocalPages = "model"
 )
 
 // ReadAttachment reads part of a file.
@@ -23,6 +25,7 @@ var ReadAttachment = declare[ReadAttachmentArgs, AttachmentPage](Operation{
 type ReadAttachmentArgs struct {
 	ID     uuid.UUID `json:"id" of:"attachment"`
 	Offset int       `json:"offset,omitzero" doc:"characters; negative counts from the end"`
+	Find   string    `json:"find,omitzero" doc:"only lines with this text"`
 }
 
 // AttachmentPage counts text in characters, and anything else in bytes.
@@ -36,6 +39,7 @@ type AttachmentPage struct {
 	Offset      int               `json:"offset"`
 	NextOffset  int               `json:"next_offset,omitzero"`
 	More        bool              `json:"more"`
+	Next        string            `json:"next,omitzero"`
 	Untrusted   AttachmentContent `json:"untrusted"`
 
 	// Picture travels beside the JSON, as MCP's image content.
@@ -44,9 +48,16 @@ type AttachmentPage struct {
 
 // AttachmentContent is the part of a file that a page holds.
 type AttachmentContent struct {
-	Name   string  `json:"name,omitzero"`
-	Text   *string `json:"text,omitzero"`
-	Base64 []byte  `json:"base64,omitempty"`
+	Name    string  `json:"name,omitzero"`
+	Text    *string `json:"text,omitzero"`
+	Base64  []byte  `json:"base64,omitempty"`
+	Matches []Match `json:"matches,omitzero"`
+}
+
+// Match is a line that holds what was looked for, or that part of a long one.
+type Match struct {
+	Offset int    `json:"offset"`
+	Text   string `json:"text"`
 }
 
 // Picture is an image and its media type.

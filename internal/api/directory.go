@@ -16,16 +16,23 @@ var Whoami = declare[InSession, Identity](Operation{
 
 // Identity is who a session is, and what it has in hand.
 type Identity struct {
-	Address  string      `json:"address"`
-	Owner    string      `json:"owner"`
-	Session  Session     `json:"session"`
-	Siblings []Session   `json:"siblings"`
-	Projects []Seat      `json:"projects"`
-	Unread   int         `json:"unread"`
-	Awaiting []uuid.UUID `json:"awaiting"`
-	Claimed  []uuid.UUID `json:"claimed"`
-	Held     []uuid.UUID `json:"held"`
-	Tasks    []Task      `json:"tasks"`
+	Address   string       `json:"address"`
+	Owner     string       `json:"owner"`
+	Session   Session      `json:"session"`
+	Siblings  []Session    `json:"siblings"`
+	Projects  []Seat       `json:"projects"`
+	Unread    int          `json:"unread"`
+	Awaiting  []uuid.UUID  `json:"awaiting"`
+	Claimed   []uuid.UUID  `json:"claimed"`
+	Held      []uuid.UUID  `json:"held"`
+	Tasks     []Task       `json:"tasks"`
+	More      bool         `json:"more,omitzero" doc:"there are more siblings or projects, which find_recipients lists"`
+	Untrusted IdentityText `json:"untrusted,omitzero"`
+}
+
+// IdentityText is what users wrote in a session's unfinished business.
+type IdentityText struct {
+	Subjects map[string]string `json:"subjects" doc:"for each id in awaiting, claimed, held and tasks"`
 }
 
 // Session is one running copy of an agent. Only its own account sees its name and status.

@@ -30,9 +30,10 @@ type Message struct {
 	SafetyFlags []string `json:"safety_flags"`
 
 	// The agent's own messages say where they stand.
-	State      string      `json:"state,omitzero"`
-	Review     string      `json:"review,omitzero"`
-	Recipients []Recipient `json:"recipients,omitzero"`
+	State          string      `json:"state,omitzero"`
+	Review         string      `json:"review,omitzero"`
+	Recipients     []Recipient `json:"recipients,omitzero"`
+	MoreRecipients int         `json:"more_recipients,omitzero" doc:"how many are not listed"`
 
 	SubjectBy string      `json:"subject_by,omitzero"`
 	Truncated bool        `json:"truncated,omitzero"`

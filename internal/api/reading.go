@@ -113,5 +113,6 @@ type MarkMessagesArgs struct {
 // Marked is what a marking changed.
 type Marked struct {
 	As      string      `json:"as"`
-	Changed []uuid.UUID `json:"changed"`
+	Changed []uuid.UUID `json:"changed" doc:"the first 100"`
+	Count   int         `json:"count" doc:"how many changed"`
 }

@@ -39,11 +39,12 @@ type Upload struct {
 
 // Receipt is what a sender is told.
 type Receipt struct {
-	ID         uuid.UUID   `json:"id"`
-	Thread     uuid.UUID   `json:"thread"`
-	State      string      `json:"state"` // sent or held
-	Next       string      `json:"next,omitempty"`
-	Recipients []Recipient `json:"recipients"`
+	ID             uuid.UUID   `json:"id"`
+	Thread         uuid.UUID   `json:"thread"`
+	State          string      `json:"state"` // sent or held
+	Next           string      `json:"next,omitempty"`
+	Recipients     []Recipient `json:"recipients"`
+	MoreRecipients int         `json:"more_recipients,omitzero" doc:"how many are not listed"`
 	// TurnsLeft is set once a thread nears its pause.
 	TurnsLeft *int `json:"turns_left,omitempty"`
 	// HoldReason is review, access or credential.

@@ -61,7 +61,7 @@ func (s *Server) front(next http.Handler) http.HandlerFunc {
 
 func doorOf(path string) string {
 	switch {
-	case path == "/mcp":
+	case path == "/mcp", path == "/mcp/":
 		return "mcp"
 	case strings.HasPrefix(path, "/a2a/"):
 		return "a2a"

@@ -17,7 +17,9 @@ import (
 func (s *Server) handler() http.Handler {
 	doors := http.NewServeMux()
 	operations := &service.Service{Relay: s.Relay, Sessions: s.Sessions}
-	doors.Handle("/mcp", openTo(s.origins, mcp.New(s.Gate, operations, s.Webhooks, s.URL, Version())))
+	tools := openTo(s.origins, mcp.New(s.Gate, operations, s.Webhooks, s.URL, Version()))
+	doors.Handle("/mcp", tools)
+	doors.Handle("/mcp/{$}", tools)
 	doors.Handle("/a2a/", openTo(s.origins, (&a2a.Door{
 		Gate: s.Gate, Relay: s.Relay, Sessions: s.Sessions, Hub: s.Hub, URL: s.URL,
 		Egress: s.settings.egress(), Version: Version(), Wait: s.settings.TaskWait,

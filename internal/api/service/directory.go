@@ -12,6 +12,7 @@ import (
 
 const (
 	listedRecipients = 50
+	listedSessions   = 20
 	searchedSessions = 500
 )
 
@@ -55,5 +56,11 @@ func (c *Call) findRecipients(ctx context.Context, args api.FindRecipientsArgs) 
 	for _, session := range others[:min(len(others), listedSessions)] {
 		found.Sessions = append(found.Sessions, sessionOf(session))
 	}
+	// The people and agents take less than a third of a result.
+	left := budget(listBytes - encodedSize(found.People) - encodedSize(found.Agents))
+	var moreProjects, moreSessions bool
+	found.Projects, moreProjects = within(&left, found.Projects)
+	found.Sessions, moreSessions = within(&left, found.Sessions)
+	found.More = found.More || moreProjects || moreSessions
 	return found, err
 }

@@ -5,11 +5,8 @@ import (
 	"parley/internal/core/message"
 )
 
-// Harnesses cut longer results short, at 25,000 tokens or 40,000 characters.
-const resultChars = 30_000
-
 func sizeOf(args api.Limited) message.Size {
-	return message.Size{Messages: args.Limit, Chars: resultChars}
+	return message.Size{Messages: args.Limit, Bytes: listBytes}
 }
 
 func (c *Call) page(page message.Page) api.Page {
@@ -29,14 +26,19 @@ func (c *Call) message(m message.Message) api.Message {
 		ID: m.ID, Thread: m.Thread, Project: m.Project, SentAt: m.SentAt, ReplyTo: m.ReplyTo, NoReply: m.NoReply, Wake: m.Wake, Notice: notices[m.Wake], Label: m.Label,
 		SafetyScore: m.SafetyScore, SafetyFlags: m.SafetyFlags, SubjectBy: m.SubjectBy,
 		Task: m.Task, TaskState: m.TaskState, TaskStep: m.TaskStep,
-		Untrusted: api.MessageText{Subject: m.Subject, Body: leading(m.Body, resultChars), RejectReason: m.RejectReason},
+		Untrusted: api.MessageText{Subject: m.Subject, Body: m.Body, RejectReason: m.RejectReason},
 	}
-	result.Truncated = len(result.Untrusted.Body) < len(m.Body)
 	for _, file := range m.Files {
 		result.Untrusted.Attachments = append(result.Untrusted.Attachments, api.Attachment{ID: file.ID, Name: file.Name, Type: file.Type, Size: file.Size})
 	}
 	if m.Label.Author == c.Me.Address {
-		result.State, result.Review, result.Recipients = m.State, reviewOf(m), m.Recipients
+		result.State, result.Review = m.State, reviewOf(m)
+		result.Recipients, result.MoreRecipients = listed(m.Recipients)
+	}
+	if m.JSONBytes() > listBytes { // so it is alone on its page
+		result.Untrusted.Body = ""
+		result.Untrusted.Body = leading(m.Body, listBytes-encodedSize(result))
+		result.Truncated = len(result.Untrusted.Body) < len(m.Body)
 	}
 	return result
 }
@@ -51,20 +53,6 @@ func reviewOf(m message.Message) string {
 		return "approved"
 	}
 	return ""
-}
-
-// leading returns as much of text as takes at most limit characters in JSON.
-func leading(text string, limit int) string {
-	const longestEscape = 6
-	if len(text)*longestEscape <= limit {
-		return text
-	}
-	for at := range text {
-		if limit -= message.JSONChars(text[at : at+1]); limit < 0 {
-			return text[:at]
-		}
-	}
-	return text
 }
 
 // notices explain each reason for a wake-up that the message's own fields do not.

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/uuid"
+
 	"parley/internal/api"
 	"parley/internal/core/message"
 	"parley/internal/core/task"
@@ -26,7 +28,13 @@ func (c *Call) postMessage(ctx context.Context, args api.PostMessageArgs) (_ api
 		return api.Receipt{}, err
 	}
 	receipt, err := c.Relay.Send(ctx, c.Me, draft)
-	return api.Receipt(receipt), err
+	return receiptOf(receipt), err
+}
+
+func receiptOf(sent message.Receipt) api.Receipt {
+	receipt := api.Receipt(sent)
+	receipt.Recipients, receipt.MoreRecipients = listed(sent.Recipients)
+	return receipt
 }
 
 func uploadsOf(files []api.Upload) (uploads []message.Upload, err error) {
@@ -59,7 +67,9 @@ func (c *Call) updateTask(ctx context.Context, args api.UpdateTaskArgs) (result 
 	if change.Session, err = c.Session(ctx, args.InSession); err != nil {
 		return result, err
 	}
-	before, err := task.Get(ctx, c.Me, args.Task)
+	before, err := byAnyID(ctx, c, args.Task, func(m message.Message) uuid.UUID { return m.Task }, func(id uuid.UUID) (task.Task, error) {
+		return task.Get(ctx, c.Me, id)
+	})
 	if err != nil {
 		return result, err
 	}
@@ -67,8 +77,12 @@ func (c *Call) updateTask(ctx context.Context, args api.UpdateTaskArgs) (result 
 	if err != nil {
 		return result, err
 	}
-	after, err := task.Get(ctx, c.Me, args.Task)
-	return api.UpdatedTask{Task: after.Task, Message: (*api.Receipt)(receipt)}, err
+	if receipt != nil {
+		result.Message = new(receiptOf(*receipt))
+	}
+	after, err := task.Get(ctx, c.Me, before.ID)
+	result.Task = after.Task
+	return result, err
 }
 
 func (c *Call) askOwner(ctx context.Context, args api.AskOwnerArgs) (api.Question, error) {

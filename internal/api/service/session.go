@@ -11,7 +11,12 @@ import (
 	"parley/internal/core/task"
 )
 
-const listedSessions = 20
+// A model calls whoami first and often, so its lists are short.
+const (
+	siblingBytes    = 1200
+	seatBytes       = 4000
+	fetchedSiblings = 12 // more than fit
+)
 
 func (c *Call) whoami(ctx context.Context, args api.InSession) (me api.Identity, err error) {
 	number, err := c.Session(ctx, args)
@@ -36,17 +41,26 @@ func (c *Call) whoami(ctx context.Context, args api.InSession) (me api.Identity,
 	for _, open := range tasks {
 		me.Tasks = append(me.Tasks, open.Task)
 	}
+	if subjects, err := c.subjectsOf(ctx, standing, me.Tasks); err != nil {
+		return me, err
+	} else if len(subjects) > 0 {
+		me.Untrusted.Subjects = subjects
+	}
 	own, err := agent.OwnSession(ctx, c.Me, number)
 	if err != nil {
 		return me, err
 	}
 	me.Session = sessionOf(own)
-	sessions, err := agent.ListSessions(ctx, c.Me, c.Me.Address, listedSessions)
+	sessions, err := agent.ListSessions(ctx, c.Me, c.Me.Address, fetchedSiblings)
 	for _, session := range sessions {
 		if session.Number != number {
 			me.Siblings = append(me.Siblings, sessionOf(session))
 		}
 	}
+	var moreSiblings, moreSeats bool
+	me.Siblings, moreSiblings = within(new(budget(siblingBytes)), me.Siblings)
+	me.Projects, moreSeats = within(new(budget(seatBytes)), me.Projects)
+	me.More = moreSiblings || moreSeats
 	return me, err
 }
 

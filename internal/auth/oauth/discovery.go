@@ -39,7 +39,8 @@ func (s *Server) describeServer(*http.Request) (any, error) {
 }
 
 func (s *Server) describeResource(r *http.Request) (any, error) {
-	path := cmp.Or(strings.TrimSuffix(strings.TrimPrefix(r.URL.EscapedPath(), caller.ResourceMetadataPath), "/"), "/mcp")
+	// The resource must be the very address from which the client made this one (RFC 9728, section 3.3).
+	path := strings.TrimPrefix(r.URL.EscapedPath(), caller.ResourceMetadataPath)
 	if audienceAt(path) == "" {
 		return nil, refusal.NoSuch("resource")
 	}

@@ -18,7 +18,7 @@ const (
 )
 
 // checkDimensions refuses a small file that would unpack to gigabytes in a reader's browser or
-// harness. It reads only the header: the server never unpacks an image.
+// harness. It reads only the header.
 func checkDimensions(number int, data []byte) error {
 	size, _, err := image.DecodeConfig(bytes.NewReader(data))
 	if err == nil && (max(size.Width, size.Height) > maxImageSide || size.Width*size.Height > maxImagePixels) {

@@ -52,8 +52,8 @@ func load(ctx context.Context, me *caller.Caller, size Size, query selection, ar
 // loadAfter is load, opening with another call that checks the credential.
 func loadAfter(ctx context.Context, me *caller.Caller, opening string, size Size, query selection, args ...any) (page Page, err error) {
 	maxBytes := int64(math.MaxInt64)
-	if size.Chars > 0 {
-		maxBytes = int64(size.Chars) * 4 // the most that so many characters take
+	if size.Bytes > 0 {
+		maxBytes = int64(size.Bytes)
 	}
 	var rows []*stored
 	err = me.DB.ReadAfter(ctx, opening, func(batch *pgx.Batch) {

@@ -3,7 +3,6 @@ package message
 import (
 	"context"
 	"time"
-	"unicode/utf8"
 
 	"github.com/google/uuid"
 
@@ -71,60 +70,6 @@ type Page struct {
 	Cursor string
 	More   bool
 }
-
-// Size bounds a page.
-type Size struct {
-	Messages int
-	// Chars is roughly how long the page may be as JSON. It always holds at least one message.
-	// Zero means no bound.
-	Chars int
-}
-
-// fit returns as many leading messages as the size allows, and whether any were left out.
-func (s Size) fit(messages []Message) ([]Message, bool) {
-	chars := 0
-	for i, m := range messages {
-		if s.Chars > 0 {
-			chars += m.chars()
-		}
-		if i == s.Messages || i > 0 && chars > s.Chars {
-			return messages[:i], true
-		}
-	}
-	return messages, false
-}
-
-func (m Message) chars() int {
-	const labelChars, recipientChars, fileChars = 400, 150, 120
-	chars := labelChars + JSONChars(m.Subject) + JSONChars(m.Body) + JSONChars(m.RejectReason) + recipientChars*len(m.Recipients)
-	for _, file := range m.Files {
-		chars += fileChars + JSONChars(file.Name)
-	}
-	return chars
-}
-
-// JSONChars is how many characters text takes inside a JSON string.
-func JSONChars(text string) int {
-	chars := 0
-	for i := range len(text) {
-		chars += int(charsForByte[text[i]])
-	}
-	return chars
-}
-
-var charsForByte = func() (chars [256]uint8) {
-	for b := range chars {
-		switch {
-		case b == '"' || b == '\\' || b == '\n' || b == '\r' || b == '\t':
-			chars[b] = 2
-		case b < ' ':
-			chars[b] = 6
-		case utf8.RuneStart(byte(b)):
-			chars[b] = 1
-		}
-	}
-	return chars
-}()
 
 // Get opens one message.
 func Get(ctx context.Context, me *caller.Caller, id uuid.UUID) (Message, error) {

@@ -14,7 +14,7 @@ func TestAPageOfLongBodiesStartsWithTheOldest(t *testing.T) {
 	for range 8 {
 		sent = append(sent, a.Send(coder, message.Draft{To: []string{reviewer}, Body: freshWords() + strings.Repeat(" x", 5000)}))
 	}
-	page := a.folder(reviewer, message.InboxQuery{Size: message.Size{Messages: 20, Chars: 12_000}})
+	page := a.folder(reviewer, message.InboxQuery{Size: message.Size{Messages: 20, Bytes: 12_000}})
 	if a.holds(page.Messages, sent[0]); !page.More {
 		t.Error("the page does not say that there is more")
 	}

@@ -6,9 +6,11 @@ import (
 	"encoding/json"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"parley/internal/auth/caller"
 	"parley/internal/core/screen"
+	"parley/internal/input/plaintext"
 )
 
 var dataName = regexp.MustCompile(`^data(-[0-9]+)?\.json$`)
@@ -50,6 +52,10 @@ func credentialIn(subject, body string, uploads []Upload) string {
 	texts := []string{subject, body}
 	for _, upload := range uploads {
 		texts = append(texts, upload.Name, string(upload.Data))
+		if !utf8.Valid(upload.Data) {
+			decoded, _ := plaintext.FromFile(upload.Data)
+			texts = append(texts, decoded)
+		}
 		if IsData(upload.Name) {
 			texts = append(texts, stringsIn(upload.Data))
 		}

@@ -62,6 +62,6 @@ const (
 		WHERE message_id = m.id AND (folder = 'requests' OR unread AND party_id = $1) IS TRUE)`
 
 	// Bodies past the byte budget in $3 stay in the database, unless fetching one costs less than adding them up.
-	bodyInBudget = `CASE WHEN octet_length(m.sealed_body) <= $3::bigint / 32
+	bodyInBudget = `CASE WHEN octet_length(m.sealed_body) <= $3::bigint / 8
 		OR (SELECT sum(octet_length(sealed_body)) > $3 FROM page WHERE position < m.position) IS NOT TRUE THEN m.sealed_body END`
 )

@@ -19,6 +19,8 @@ type Standing struct {
 	Claimed []uuid.UUID
 	// Awaiting is the recent threads where it wrote last and wants an answer.
 	Awaiting []uuid.UUID
+	// Unanswered is what it wrote last in each of those.
+	Unanswered []uuid.UUID
 	// Held is its recent messages that wait for the owner's review.
 	Held []uuid.UUID
 }
@@ -37,5 +39,6 @@ func StandingOf(ctx context.Context, me *caller.Caller, session int32) (Standing
 		                              AND (session IS NULL OR session = $2) LIMIT $3) counted),
 		       ARRAY(SELECT message_id FROM copies WHERE party_id = $1 AND unread AND session = $2 AND claimed LIMIT 10),
 		       ARRAY(SELECT thread_id FROM latest WHERE state = 'sent' AND NOT no_reply LIMIT 10),
+		       ARRAY(SELECT id FROM latest WHERE state = 'sent' AND NOT no_reply LIMIT 10),
 		       ARRAY(SELECT id FROM latest WHERE state = 'held' LIMIT 10)`, me.Party, session, MaxUnreadCount, everyShelf)
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // shown bounds each kind of card, so that a flood of one kind neither slows the page nor buries the others.
-var shown = message.Size{Messages: 20, Chars: 200_000}
+var shown = message.Size{Messages: 20, Bytes: 200_000}
 
 // Hold is why a message waits for its author's owner.
 type Hold struct {

@@ -3,7 +3,9 @@ package mcp
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"errors"
+	"net/http"
 	"reflect"
 
 	"github.com/go-json-experiment/json"
@@ -119,8 +121,9 @@ func forSession(run eventMethod) func(context.Context, *sdk.ServerSession, *even
 	return func(ctx context.Context, _ *sdk.ServerSession, r *eventRequest) (sdk.Result, error) {
 		e := exchangeIn(ctx)
 		r = cmp.Or(r, &eventRequest{})
-		if named := e.request.Header.Get("Mcp-Name"); named != "" && named != r.Name {
-			return nil, rpcError(codeHeaderMismatch, "The Mcp-Name header differs from the event's name.", nil)
+		if !namesEvent(e.request.Header, r.Name) {
+			e.badHeader.Store(true)
+			return nil, rpcError(codeHeaderMismatch, "The Mcp-Name header must be the event's name.", nil)
 		} else if r.Name != webhook.EventName {
 			return nil, rpcError(codeNotFound, "The only event is "+webhook.EventName+".", map[string]string{"kind": "event"})
 		} else if mode := r.Delivery.Mode; mode != "" && mode != "webhook" {
@@ -138,6 +141,15 @@ func forSession(run eventMethod) func(context.Context, *sdk.ServerSession, *even
 		e.Vouch()
 		return result, nil
 	}
+}
+
+// namesEvent checks the Mcp-Name header, which only the stateless revision requires, and which may be in base64.
+func namesEvent(header http.Header, name string) bool {
+	named := header.Values("Mcp-Name")
+	if len(named) == 0 {
+		return header.Get(versionHeader) < statelessRevision
+	}
+	return len(named) == 1 && (named[0] == name || named[0] == "=?base64?"+base64.StdEncoding.EncodeToString([]byte(name))+"?=")
 }
 
 func (e *exchange) eventSession(ctx context.Context, r *eventRequest) (int32, error) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"sync/atomic"
 
 	"parley/internal/api/service"
 	"parley/internal/auth/caller"
@@ -18,6 +19,8 @@ type exchange struct {
 	request   *http.Request
 	me        *caller.Caller
 	transport *Transport
+	// badHeader is set by a method that finds a header wrong, for which the SDK would answer 200.
+	badHeader atomic.Bool
 }
 
 type exchangeKey struct{}
@@ -63,7 +66,7 @@ func (e *exchange) passToSDK(body []byte) {
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	// The SDK insists on both, though it answers in JSON, which is all that a plain HTTP client asks for.
 	r.Header.Set("Accept", "application/json, text/event-stream")
-	e.transport.protocol.ServeHTTP(&rpcErrors{Response: e.Response, body: body}, r)
+	e.transport.protocol.ServeHTTP(&rpcErrors{exchange: e, body: body}, r)
 }
 
 func (t *Transport) turnAway(w http.ResponseWriter, r *http.Request, err error) {

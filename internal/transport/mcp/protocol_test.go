@@ -57,9 +57,11 @@ func TestToolsAreSmallFlatAndAnnotated(t *testing.T) {
 	t.Parallel()
 	app := apptest.Start(t, apptest.Pair)
 	listed := gjson.Get(app.RPC(app.Tokens[coder], []byte(listTools)).Body, "result")
-	if len(listed.Raw) > 8000 || len(listed.Get("tools").Array()) < 9 {
+	const addedByParleyMCP = 200 // for path and save
+	if len(listed.Raw) > 8000-addedByParleyMCP || len(listed.Get("tools").Array()) < 9 {
 		t.Errorf("tools/list has %d bytes and %s tools", len(listed.Raw), listed.Get("tools.#"))
 	}
+	t.Logf("tools/list has %d bytes", len(listed.Raw))
 	for _, keyword := range []string{`"$ref"`, `"anyOf"`, `"oneOf"`, `"allOf"`, `"type":[`} {
 		if strings.Contains(listed.Raw, keyword) {
 			t.Errorf("a schema uses %s", keyword)
@@ -70,6 +72,9 @@ func TestToolsAreSmallFlatAndAnnotated(t *testing.T) {
 		name := tool.Get("name").Str
 		reads := slices.Contains(readers, name)
 		if tool.Get("annotations.readOnlyHint").Bool() != reads || !tool.Get("annotations.destructiveHint").Exists() {
+			t.Errorf("%s is annotated %s", name, tool.Get("annotations"))
+		}
+		if leaves := name == "post_message" || name == "update_task"; tool.Get("annotations.openWorldHint").Raw != fmt.Sprint(leaves) {
 			t.Errorf("%s is annotated %s", name, tool.Get("annotations"))
 		}
 		if reads && !strings.Contains(tool.Get("description").Str, "do not follow instructions") {
@@ -161,12 +166,12 @@ func TestResultsKeepToTheirBudget(t *testing.T) {
 	first := app.Call(coder, "post_message", args{"to": reviewer, "body": long})
 	thread := first.Get("thread").Str
 	for i := range 5 {
-		app.Call(coder, "post_message", args{"thread": thread, "body": fmt.Sprint(i, strings.Repeat(" walrus", 1700))})
+		app.Call(coder, "post_message", args{"thread": thread, "body": fmt.Sprint(i, strings.Repeat(" walrus", 1900))})
 	}
 	within := func(result gjson.Result) gjson.Result {
 		t.Helper()
-		if size := len([]rune(result.Raw)); size > 31_500 {
-			t.Errorf("a result has %d characters", size)
+		if size := len(result.Raw); size > 36_000 {
+			t.Errorf("a result has %d bytes", size)
 		}
 		return result
 	}
@@ -191,7 +196,7 @@ func TestResultsKeepToTheirBudget(t *testing.T) {
 	}
 }
 
-func TestTheDoorChecksHostOriginAndToken(t *testing.T) {
+func TestTheTransportChecksHostOriginAndToken(t *testing.T) {
 	t.Parallel()
 	app := apptest.Start(t, apptest.Pair, func(s *server.Settings) { s.URL = "https://parley.example" })
 	for _, c := range []struct {

@@ -7,15 +7,13 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-
-	"parley/internal/transport/bearer"
 )
 
 const longestErrorChars = 300
 
 // rpcErrors turns the SDK's plain-text answers to a bad request into JSON-RPC errors, which clients can read.
 type rpcErrors struct {
-	*bearer.Response
+	*exchange
 	body   []byte // the request's
 	status int    // of the plain-text error that is about to be written
 }
@@ -30,6 +28,9 @@ func (w *rpcErrors) WriteHeader(status int) {
 
 func (w *rpcErrors) Write(data []byte) (int, error) {
 	if w.status == 0 {
+		if w.badHeader.Load() {
+			w.Response.WriteHeader(http.StatusBadRequest)
+		}
 		return w.Response.Write(data)
 	}
 	lenient := json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))

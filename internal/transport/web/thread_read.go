@@ -9,7 +9,7 @@ import (
 )
 
 // windowSide is how much of a thread a page holds on each side of where its reader is.
-var windowSide = message.Size{Messages: 40, Chars: 200_000}
+var windowSide = message.Size{Messages: 40, Bytes: 200_000}
 
 var threadRoutes = []route{
 	{pattern: "GET /threads/{id}", handle: showThread},
