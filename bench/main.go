@@ -47,6 +47,7 @@ var suites = map[string]func(*session){
 	"growth":  growthSuite,
 	"scale":   scaleSuite,
 	"waiters": waitersSuite,
+	"wide":    widePostSuite,
 }
 
 func main() {

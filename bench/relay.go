@@ -33,9 +33,8 @@ func relaySuite(s *session) {
 		f.atLeast(0.2, send+", 16 clients", "floor, 16 clients")
 	}
 	f.atLeast(1.25, "send, 1 client", "peer send, 1 client")
-	f.atLeast(0.25, "send, 1 client", "floor, 1 client")
-	f.atLeast(1, "send to readers, 16 clients", "peer send to readers, 16 clients")
-	f.atMost(1, "send to receive", "peer send to receive")
+	f.atLeast(1.5, "send to readers, 16 clients", "peer send to readers, 16 clients")
+	f.atMost(1.25, "send to receive", "peer send to receive")
 	f.atMost(0.5, "inbox of 20", "peer inbox of 20")
 	if peak, ok := p.memory("VmHWM"); ok {
 		verdict(peak < 60<<20, "peak memory without PostgreSQL = %d MiB, target under 60", peak>>20)

@@ -59,7 +59,7 @@ func (p filled) export() {
 }
 
 // sendsDuring returns the 99th percentile of the sends made while work runs, in milliseconds.
-func (p filled) sendsDuring(work func()) float64 {
+func (p *instance) sendsDuring(work func()) float64 {
 	var done atomic.Bool
 	times, writers := make([][]time.Duration, upkeepSenders), make([]agent, upkeepSenders)
 	for i := range writers {

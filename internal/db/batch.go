@@ -12,9 +12,6 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// A longer batch saves little more, and leaves the server idle while PostgreSQL works through it.
-const maxBatch = 8
-
 var sendSQL = `SELECT *, ` + changedIDs + ` FROM unnest(send($1, $2, $3))`
 
 // Send is one caller's request to the SQL function send, which takes many at once.
@@ -40,7 +37,7 @@ func (s Scope) Proof() string { return s.proof }
 // Nobody waits for company. A send leaves at once unless every slot is busy, and those that queued
 // meanwhile leave together. A full batch gains nothing by waiting, so it may take a spare slot.
 type batcher struct {
-	slots, spareSlots int
+	slots, spareSlots, fullSize int
 	// patience is how long a send queues before it goes alone, so that one stuck batch stops nobody else.
 	patience time.Duration
 
@@ -51,10 +48,11 @@ type batcher struct {
 	inUse map[int64]bool
 }
 
-// With more slots, batches get shorter and nothing gets faster.
+// With more slots, batches get shorter and nothing gets faster. A longer batch saves little more, and
+// leaves the server idle while PostgreSQL works through it.
 func newBatcher() *batcher {
 	slots := min(max(1, runtime.GOMAXPROCS(0)/2), 8)
-	return &batcher{slots: slots, spareSlots: slots, patience: 250 * time.Millisecond, inUse: map[int64]bool{}}
+	return &batcher{slots: slots, spareSlots: slots, fullSize: 12, patience: 250 * time.Millisecond, inUse: map[int64]bool{}}
 }
 
 // errAlone tells a send to run in a transaction of its own. Nothing of it has been committed.
@@ -109,11 +107,11 @@ func (b *batcher) next() (batch []*Send) {
 		return nil
 	}
 	for _, send := range b.waiting {
-		if len(batch) < maxBatch && !slices.ContainsFunc(send.Accounts, func(id int64) bool { return b.inUse[id] }) {
+		if len(batch) < b.fullSize && !slices.ContainsFunc(send.Accounts, func(id int64) bool { return b.inUse[id] }) {
 			batch = append(batch, send)
 		}
 	}
-	if batch == nil || b.running >= b.slots && len(batch) < maxBatch {
+	if batch == nil || b.running >= b.slots && len(batch) < b.fullSize {
 		return nil
 	}
 	b.running++

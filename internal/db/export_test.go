@@ -6,7 +6,7 @@ import "time"
 func (d *DB) BlockSlot(patience time.Duration, spareSlots int, accounts ...int64) (release func()) {
 	d.batcher.mu.Lock()
 	defer d.batcher.mu.Unlock()
-	d.batcher.slots, d.batcher.spareSlots, d.batcher.patience = 1, spareSlots, patience
+	d.batcher.slots, d.batcher.spareSlots, d.batcher.fullSize, d.batcher.patience = 1, spareSlots, 8, patience
 	d.batcher.running++
 	blocker := []*Send{{Accounts: accounts}}
 	for _, id := range accounts {
