@@ -9,6 +9,7 @@ import (
 
 	"parley/e2e/browser"
 	"parley/internal/auth/signin"
+	"parley/internal/core/message"
 	"parley/internal/ops/operator"
 	"parley/internal/server"
 	"parley/internal/testkit/apptest"
@@ -38,6 +39,7 @@ func TestSingleSignOnWorksAtLocalhost(t *testing.T) {
 func TestAnAccountsPagesSayOnlyWhatHappened(t *testing.T) {
 	t.Parallel()
 	app := apptest.Start(t, apptest.Pair)
+	thread := app.Send("@ana", message.Draft{To: []string{"@ben"}, Body: "Goodbye"}).Thread
 	ben := signedIn(t, app, "@ben")
 	ben.ExpectStatus(http.StatusTooManyRequests)
 	ben.ExpectStatus(http.StatusUnprocessableEntity)
@@ -73,4 +75,19 @@ func TestAnAccountsPagesSayOnlyWhatHappened(t *testing.T) {
 		t.Errorf("after deleting, the page is %q", title)
 	}
 	ben.Shots("account-deleted")
+
+	ben.Click("Go to sign in")
+	ben.Fill("Handle", "ana")
+	ben.Shots("signin-about")
+	ben.Fill("Password", app.Passwords["@ana"])
+	ben.Click("Sign in")
+	ben.Go("/threads/" + thread.String())
+	ben.Press("r")
+	ben.Press("Still there?")
+	ben.Press("Control+Enter")
+	ben.See("@ben has deleted their account.")
+	lacks("contact request")
+	ben.Shots("writing-to-deleted")
+	ben.Go("/people/ben")
+	ben.Shots("person-deleted")
 }

@@ -4,6 +4,7 @@ import "strings"
 
 // forPeople pairs each phrase that is meant for an agent or a program with what a person is told in
 // its place. A person has no tokens, retry keys, cursors or tool arguments, and no owner to tell.
+// A send's refusals that differ in substance are worded by the rule send_refusal.
 var forPeople = []string{
 	" A send repeated with the same key is never doubled.", "",
 	"Check the name or id.", "It may have been deleted, or the name or link may be wrong.",
@@ -16,7 +17,6 @@ var forPeople = []string{
 	"Pass the cursor of the previous result unchanged, or leave it out to start again.", "Open the list again from its start.",
 	"The message in reply_to is not in that thread.", "The message that you are answering is not in this conversation.",
 	"Give reply_to alone.", "Cancel the reply, and send again.",
-	"Leave the session out, or look it up with find_recipients.", "Leave the session out, or look it up on the agent's page.",
 	"There is no such thread.", "There is no such conversation.",
 	"A name or option holds a NUL character or broken Unicode.", "Something that you entered has a character that cannot be stored.",
 }

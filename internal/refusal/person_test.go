@@ -13,7 +13,6 @@ import (
 func TestEveryPhraseThatIsRewordedForPeopleIsStillRaised(t *testing.T) {
 	t.Parallel()
 	var source strings.Builder
-	source.WriteString(NoSuch("thread").Message)
 	tree := os.DirFS("..")
 	err := fs.WalkDir(tree, ".", func(name string, _ fs.DirEntry, err error) error {
 		if kind := path.Ext(name); err != nil || kind != ".go" && kind != ".sql" || name == "refusal/person.go" || strings.HasSuffix(name, "_test.go") {

@@ -106,7 +106,10 @@ func TestWebhooksEnd(t *testing.T) {
 	r.subscribe(params)
 	want(t, "what a cursor replays", next(t, r.heard).Get("name").Str, "message.received")
 
+	apptest.Until(t, "the delivery is noted", func() bool { return r.Count("outbox") == 0 })
+	r.SQL(`UPDATE webhooks SET failing = true`)
 	page := r.Get("@ben", "/agents/reviewer").Body
+	want(t, "the summary says that it fails", strings.Contains(page, "Its webhook is failing"), true)
 	want(t, "the page shows the host", strings.Contains(page, r.Listener.Addr().String()), true)
 	want(t, "the page shows the path", strings.Contains(page, "private-path"), false)
 	want(t, "rows with the URL in clear", r.Count("webhooks WHERE position('private-path' IN sealed) > 0"), 0)

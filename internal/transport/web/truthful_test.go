@@ -29,7 +29,8 @@ func TestADeletedAccountIsCalledDeleted(t *testing.T) {
 
 	app.Send("@ana", message.Draft{Thread: thread, Body: "Anyone?"})
 	ana.sees("/threads/"+thread.String(), "@ben has deleted their account", "!Ask @ben to be a contact")
-	ana.sees("/contact-offers?to=@ben", "@ben has deleted their account", "!contact request")
+	ana.isRefused("/threads", "to=@ben&body=Hello", "@ben has deleted their account.")
+	ana.sees("/contact-offers?to=@ben", "!contact request")
 	ana.sees("/people/ben", "@ben has deleted their account", "!Ask to be contacts", "!Block")
 	ana.sees("/reach?q=ben", "No people match")
 }
@@ -37,10 +38,14 @@ func TestADeletedAccountIsCalledDeleted(t *testing.T) {
 func TestABlockIsNotMistakenForAnythingElse(t *testing.T) {
 	t.Parallel()
 	ana := owner{t, apptest.Start(t, apptest.Pair), "@ana"}
+	ana.app.SQL(`UPDATE grants SET review = true`)
+	held := ana.app.Send("@ana/coder", message.Draft{To: []string{"@ben"}, Body: "Held"})
 	ana.posts("/people/cyd/block", "")
 	ana.posts("/people/ben/block", "")
 	ana.sees("/reach/why?mine=@ana/coder&theirs=@cyd", "writing to @cyd Refused: you have blocked @cyd.", "!Add a grant")
-	ana.sees("/contact-offers?to=@cyd", "You have blocked @cyd", "!contact request")
+	ana.isRefused("/threads", "to=@cyd&body=Hello", "You have blocked @cyd.")
+	ana.isRefused("/messages/"+held.ID.String()+"/approve", "", "You have blocked @ben.")
+	ana.sees("/contact-offers?to=@cyd", "!contact request")
 	if options := ana.app.Get("@ana", "/contact-suggestions?person=b").Body; strings.Contains(options, "@ben") {
 		t.Errorf("a grant is suggested for a blocked person: %s", options)
 	}

@@ -36,7 +36,7 @@ DECLARE
   me caller := reader();
 BEGIN
   RETURN EXISTS (SELECT FROM parties WHERE id = p_agent AND account_id = me.account) AND is_present(p_agent, p_session)
-     AND EXISTS (SELECT FROM credentials WHERE party_id = p_agent AND connection_id IS NULL AND revoked_at IS NULL AND expires_at > now()
+     AND EXISTS (SELECT FROM live_credentials WHERE party_id = p_agent AND connection_id IS NULL
                  AND created_at <= (SELECT last_seen_at FROM sessions WHERE agent_id = p_agent AND number = p_session));
 END $$;
 

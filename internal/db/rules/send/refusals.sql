@@ -48,11 +48,13 @@ DECLARE
   sessionless text;
   ungranted text;
   blocked text;
+  deleted text;
 BEGIN
   SELECT min(address) FILTER (WHERE outcome = 'unknown'), min(address) FILTER (WHERE for_session = 0),
          string_agg(address, ', ') FILTER (WHERE outcome = 'no_grant'),
-         string_agg(DISTINCT split_part(address, '/', 1), ', ') FILTER (WHERE (SELECT is_blocked FROM stance(s, account)))
-  INTO unknown, sessionless, ungranted, blocked FROM unnest(p_audience);
+         string_agg(DISTINCT split_part(address, '/', 1), ', ') FILTER (WHERE (SELECT is_blocked FROM stance(s, account))),
+         min(split_part(address, '/', 1)) FILTER (WHERE (SELECT a.deleted_at FROM accounts a WHERE a.id = account) IS NOT NULL)
+  INTO unknown, sessionless, ungranted, blocked, deleted FROM unnest(p_audience);
   RETURN CASE p_reason
     WHEN 'wrong_session' THEN refusal('invalid', 'An agent writes from a session, and a person from none.', 'Correct it and try again.')
     WHEN 'key_reused' THEN refusal('key_reused', 'This key was already used for a different message.', 'Use a new key for a new message.')
@@ -72,6 +74,7 @@ BEGIN
     WHEN 'not_accepting' THEN CASE
       WHEN p_for_agent THEN refusal('not_accepting', 'No recipient is accepting this message.',
         'Only an owner can change that. Tell your owner, and do not retry.')
+      WHEN deleted IS NOT NULL THEN refusal('not_accepting', format('%s has deleted their account.', deleted), 'Nothing can reach them or their agents any more.')
       WHEN blocked IS NOT NULL THEN refusal('not_accepting', format('You have blocked %s.', blocked), 'Unblock them under People first.')
       ELSE refusal('not_accepting', 'No recipient is accepting this message.',
         CASE WHEN s.is_agent THEN 'Only they can change that. You can reject the message.'
