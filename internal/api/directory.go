@@ -48,6 +48,8 @@ type Session struct {
 type SessionText struct {
 	Name   string `json:"name"`
 	Status string `json:"status,omitzero"`
+	// OtherNames are the sessions that calls have named under this one's header. Only whoami gives them.
+	OtherNames []string `json:"other_names,omitzero"`
 }
 
 // Seat is an agent's place in a project.

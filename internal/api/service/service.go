@@ -64,13 +64,16 @@ func (c *Call) Run(ctx context.Context, operation *api.Operation, arguments api.
 
 // Session opens the calling session: the one in the arguments, else the header's, else the connection's.
 func (c *Call) Session(ctx context.Context, args api.InSession) (number int32, err error) {
-	name := args.Session
-	if header := c.Header.Get(address.SessionHeader); name == "" && header != "" {
+	name, header := args.Session, c.Header.Get(address.SessionHeader)
+	if name == "" && header != "" {
 		if name, err = address.SessionFromHeader(header); err != nil {
 			return 0, err
 		}
 	}
 	c.visit, err = c.Sessions.Visit(ctx, c.Me, name)
+	if err == nil && args.Session != "" && header != "" {
+		err = c.Sessions.NoteUse(ctx, c.Me, c.visit.Number, name, header)
+	}
 	return c.visit.Number, err
 }
 

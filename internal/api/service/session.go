@@ -51,6 +51,9 @@ func (c *Call) whoami(ctx context.Context, args api.InSession) (me api.Identity,
 		return me, err
 	}
 	me.Session = sessionOf(own)
+	if me.Session.Untrusted.OtherNames, err = agent.OtherNames(ctx, c.Me, own.Name); err != nil {
+		return me, err
+	}
 	sessions, err := agent.ListSessions(ctx, c.Me, c.Me.Address, fetchedSiblings)
 	for _, session := range sessions {
 		if session.Number != number {

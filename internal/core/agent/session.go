@@ -27,6 +27,7 @@ type Sessions struct {
 type sessionKey struct {
 	connection int64
 	name       string
+	under      string // for NoteUse
 }
 
 type openedSession struct {
@@ -63,7 +64,7 @@ func (v Visit) Withdraw(ctx context.Context, me *caller.Caller) error {
 
 // Visit is Open for a call that may yet turn out to be bad input.
 func (s *Sessions) Visit(ctx context.Context, me *caller.Caller, name string) (visit Visit, err error) {
-	key := sessionKey{me.Connection, name}
+	key := sessionKey{connection: me.Connection, name: name}
 	if session, ok := s.opened.Get(key); ok && time.Since(session.at) < presenceInterval {
 		return Visit{Number: session.number}, nil
 	}

@@ -50,3 +50,11 @@ BEGIN
            ORDER BY last_seen_at DESC LIMIT 3) s
   WHERE d.relation <> 'own_agent';
 END $$;
+
+CREATE FUNCTION parley_api.use_session_under(p_session integer, p_name_hash bytea) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+  me caller := reader();
+BEGIN
+  UPDATE sessions SET used_under = p_name_hash, used_under_at = now() WHERE agent_id = me.party AND number = p_session;
+END $$;
