@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"context"
 	"os"
 
+	"parley/internal/input/address"
 	"parley/internal/local/client"
 	"parley/internal/local/harness"
 )
@@ -20,18 +22,38 @@ func (b beside) login() (client.Home, client.Login, error) {
 	if err != nil {
 		return home, client.Login{}, err
 	}
-	login, err := home.Find(client.Choice{
-		Server: b.URL, Agent: b.Agent, Folder: ".", Token: os.Getenv("PARLEY_TOKEN"), TokenServer: os.Getenv("PARLEY_URL"),
-	})
+	choice := client.Choice{Server: b.URL, Agent: b.Agent, Folder: ".", Token: os.Getenv("PARLEY_TOKEN"), TokenServer: os.Getenv("PARLEY_URL")}
+	// Two harnesses in one folder may be two agents, and a command that one of them runs is its own.
+	if folder, err := os.Getwd(); err == nil && b.URL+b.Agent+choice.Token == "" {
+		if running, found := harness.Running(folder); found && running.Agent != "" {
+			choice.Server, choice.Agent = running.URL, running.Agent
+		}
+	}
+	login, err := home.Find(choice)
 	return home, login, err
 }
 
-func sessionHere(chosen string) (string, error) {
+// session is the chosen one, else the one that this folder or one above it was connected with, else the folder's own.
+func (b beside) session(ctx context.Context, home client.Home, login client.Login) (string, error) {
+	if b.Session != "" {
+		return address.SessionName(b.Session)
+	}
 	folder, err := os.Getwd()
 	if err != nil {
 		return "", err
 	}
-	return harness.Session(chosen, folder)
+	if connection, found := harness.Nearest(folder); found {
+		return sessionOf(ctx, home, login, connection)
+	}
+	return home.NameSession(ctx, login, folder)
+}
+
+func sessionOf(ctx context.Context, home client.Home, login client.Login, connection harness.Connection) (string, error) {
+	if connection.Borrower != "" {
+		return home.NameSession(ctx, login, connection.Borrower)
+	}
+	home.KeepSession(ctx, login, connection.Folder, connection.Session)
+	return connection.Session, nil
 }
 
 // with gives use a client for the length of one command.
@@ -40,7 +62,7 @@ func (b beside) with(use func(*client.Client) error) error {
 	if err != nil {
 		return err
 	}
-	session, err := sessionHere(b.Session)
+	session, err := b.session(context.Background(), home, login)
 	if err != nil {
 		return err
 	}

@@ -34,6 +34,7 @@ type commands struct {
 
 	Login      login      `cmd:"" group:"Beside an agent" help:"Sign an agent in, through the browser."`
 	Connect    connect    `cmd:"" group:"Beside an agent" help:"Set up a harness's MCP entry and wake-up hook in this folder."`
+	MCP        serveMCP   `cmd:"" name:"mcp" group:"Beside an agent" help:"Serve the tools to a harness on standard input and output."`
 	Send       send       `cmd:"" group:"Beside an agent" help:"Send standard input as a message."`
 	Inbox      inbox      `cmd:"" group:"Beside an agent" help:"Print unread messages."`
 	Read       read       `cmd:"" group:"Beside an agent" help:"Print a thread, or an attachment."`

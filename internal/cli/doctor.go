@@ -3,12 +3,10 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"runtime"
 
 	"parley/internal/local/client"
-	"parley/internal/local/harness"
 	"parley/internal/ops/localdb"
 	"parley/internal/server"
 )
@@ -50,14 +48,14 @@ func (c *doctor) Run(ctx context.Context) error {
 }
 
 func (c *doctor) checkAgent(ctx context.Context, found *checkup) {
-	session, err := sessionHere(c.Session)
-	if err != nil {
-		found.problem("%v Choose a name with PARLEY_SESSION.", err)
-		return
-	}
 	home, login, err := c.login()
 	if err != nil {
 		found.problem("%v", err)
+		return
+	}
+	session, err := c.session(ctx, home, login)
+	if err != nil {
+		found.problem("%v Choose a name with PARLEY_SESSION.", err)
 		return
 	}
 	if !login.IsSaved() {
@@ -78,7 +76,7 @@ func (c *doctor) checkAgent(ctx context.Context, found *checkup) {
 	if err := checkWritable(home.Waking()); err != nil {
 		found.problem("Wake-ups cannot be recorded: %v. Make that folder writable.", err)
 	}
-	checkHarnesses(found, login.Server, session)
+	c.checkHarnesses(ctx, found, login, session)
 }
 
 func checkWritable(folder string) error {
@@ -90,37 +88,4 @@ func checkWritable(folder string) error {
 		return err
 	}
 	return errors.Join(probe.Close(), os.Remove(probe.Name()))
-}
-
-// A harness is set up rightly if connecting it again would change nothing.
-func checkHarnesses(found *checkup, server, session string) {
-	setup, err := harness.Here(server, "")
-	if err != nil {
-		found.problem("%v", err)
-		return
-	}
-	working, connected := setup.Folder, false
-	for _, h := range harness.All() {
-		var has bool
-		if setup.Folder, has = h.ConnectedFolder(working); !has {
-			continue
-		}
-		connected = true
-		repair := fmt.Sprintf(`Run "parley connect %s" in %s.`, h.Name, setup.Folder)
-		switch plan, err := h.Connect(setup); {
-		case err != nil:
-			found.problem("%s: %v", h.Title, err)
-		case len(plan.Changes) > 0:
-			found.problem("%s: %s does not match this server or this parley program. %s", h.Title, plan.Changes[0].Path, repair)
-		case plan.Session != session:
-			found.problem("%s is session %s, but commands here are session %s. Unset PARLEY_SESSION, or set it and connect again.", h.Title, plan.Session, session)
-		case h.WakesIdle:
-			found.good("%s is connected in %s, and mail wakes it.", h.Title, setup.Folder)
-		default:
-			found.good("%s is connected in %s, and hears of mail as each turn ends.", h.Title, setup.Folder)
-		}
-	}
-	if !connected {
-		found.note(`No harness is connected in this folder. "parley connect HARNESS" does that.`)
-	}
 }

@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"os"
-	"time"
 
 	"parley/internal/local/client"
 	"parley/internal/local/harness"
@@ -12,6 +10,7 @@ import (
 
 type hook struct {
 	Harness string `arg:""`
+	Name    string `env:"-"`
 	beside
 }
 
@@ -24,17 +23,25 @@ func (c *hook) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	_, login, _ := c.login() // waiting reports a failure, if the hook gets that far
+	_, login, missing := c.login() // reported if the hook gets as far as waiting
+	if folder, err := os.Getwd(); err == nil && missing == nil {
+		// This is how a name that an earlier release wrote is kept from other folders.
+		if own, found := h.Connection(c.Name, folder); found && own.Borrower == "" {
+			home.KeepSession(ctx, login, own.Folder, own.Session)
+		}
+	}
 	return exit{status: h.Wake(ctx, harness.Hook{
-		URL: c.URL, Session: c.Session, Agent: cmp.Or(login.Agent, login.AccessToken), StateFolder: home.Waking(),
+		URL: c.URL, Session: c.Session, Name: c.Name, Agent: login.Key(), StateFolder: home.Waking(),
 		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
+		SessionOf: func(folder string) (string, error) { return home.NameSession(ctx, login, folder) },
 		// It says nothing of a server's absence, because some harnesses give the model all that a hook prints.
-		Wait: func(ctx context.Context) (count int, err error) {
-			err = c.with(func(parley *client.Client) error {
-				count, err = (&client.Waiter{Client: parley}).Wait(ctx, time.Time{})
-				return err
-			})
-			return count, err
+		Wait: func(ctx context.Context, session string) (map[string]int, error) {
+			if missing != nil {
+				return nil, missing
+			}
+			parley := client.New(home, login, session)
+			defer parley.Close()
+			return parley.WaitUnderAnyName(ctx)
 		},
 	})}
 }

@@ -2,16 +2,20 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/cli/browser"
 
+	"parley/internal/input/address"
 	"parley/internal/local/client"
+	"parley/internal/local/harness"
 )
 
 const consentTime = 15 * time.Minute
@@ -27,7 +31,7 @@ func (c *login) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	session, err := sessionHere(c.Session)
+	session, err := c.firstSession()
 	if err != nil {
 		return err
 	}
@@ -59,9 +63,26 @@ func (c *login) Run(ctx context.Context) error {
 	if err := home.Save(ctx, signedIn, "."); err != nil {
 		return err
 	}
+	// Of two folders with one name, the first to sign in keeps it.
+	if _, err := (beside{Session: c.Session}).session(ctx, home, signedIn); err != nil {
+		return err
+	}
 	say("Signed in as %s.", signedIn.Agent)
 	if os.Getenv("PARLEY_TOKEN") != "" {
 		say("PARLEY_TOKEN is set, and is used instead until you unset it.")
 	}
 	return nil
+}
+
+// firstSession names the call that asks which agent was chosen. Until then, no other folder's name can be ruled out.
+func (c *login) firstSession() (string, error) {
+	folder, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	connection, _ := harness.Nearest(folder)
+	if connection.Borrower != "" {
+		folder, connection.Session = connection.Borrower, ""
+	}
+	return address.SessionName(cmp.Or(c.Session, connection.Session, filepath.Base(folder)))
 }

@@ -145,14 +145,14 @@ func TestConnectHookDoctorAndUndo(t *testing.T) {
 		entries, err := os.ReadDir(api.folder)
 		return err == nil && len(entries) == 0
 	}
-	mustHold(t, api.run("connect", "claude", "--dry-run"), app.Address+"/mcp")
+	mustHold(t, api.run("connect", "claude", "--dry-run"), app.Address, "mcp__parley__check_inbox")
 	api.fails(1, "--yes", "", "connect", "claude")
 	if !isEmpty() {
 		t.Fatal("files were written without a yes")
 	}
 	mustHold(t, api.start("Y\r\n", "connect", "Claude Code").ends(0), "as session api")
 	unnamed := api.with("PARLEY_SESSION=")
-	mustHold(t, unnamed.run("doctor"), "@ana/coder, session api", "mail wakes it")
+	mustHold(t, unnamed.run("doctor"), "@ana/coder, session api", "has not been seen")
 	api.with("PARLEY_SESSION=docs").fails(1, "Claude Code is session api", "", "doctor")
 
 	hook := unnamed.with("CLAUDE_CODE_SESSION_ID=s", "CLAUDE_CODE_SESSION_ATTENDED=1", "CLAUDE_CODE_ENTRYPOINT=cli", "CLAUDE_PROJECT_DIR="+api.folder).

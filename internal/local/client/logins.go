@@ -119,15 +119,24 @@ func (h Home) matching(choice Choice) (logins []Login, err error) {
 
 func chosenIn(folder string, logins []Login) (latest Login, found bool) {
 	for folder = realPath(folder); ; folder = filepath.Dir(folder) {
-		for _, l := range logins {
-			if l.Folders[folder].After(latest.Folders[folder]) {
-				latest, found = l, true
-			}
+		latest, found = lastChosen(folder, logins)
+		// A worktree has its repository's agent, wherever it lies.
+		if main := harness.MainCheckout(folder); !found && main != "" {
+			latest, found = lastChosen(realPath(main), logins)
 		}
 		if found || filepath.Dir(folder) == folder {
 			return latest, found
 		}
 	}
+}
+
+func lastChosen(folder string, logins []Login) (latest Login, found bool) {
+	for _, l := range logins {
+		if l.Folders[folder].After(latest.Folders[folder]) {
+			latest, found = l, true
+		}
+	}
+	return latest, found
 }
 
 func realPath(folder string) string {

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"sync"
 
+	"parley/internal/api"
 	"parley/internal/input/address"
 	"parley/internal/refusal"
 )
@@ -46,7 +47,9 @@ func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 func (t *transport) send(r *http.Request, login Login) (*http.Response, error) {
 	r.Header.Set("Authorization", "Bearer "+login.AccessToken)
 	r.Header.Set(address.SessionHeader, address.SessionToHeader(t.session))
-	r.Header.Set("Parley-Pages", "large")
+	if r.Header.Get(api.PagesHeader) == "" { // Forward's are for a model
+		r.Header.Set(api.PagesHeader, api.LargePages)
+	}
 	response, err := http.DefaultTransport.RoundTrip(r)
 	if err != nil || isForTheSDK(response) {
 		return response, err

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -18,16 +19,44 @@ var threadID = regexp.MustCompile(`^[0-9a-fA-F][0-9a-fA-F-]{35}$`)
 func codex() Harness {
 	return Harness{
 		Name: "codex", Title: "Codex", WakesIdle: true, aliases: []string{"Codex CLI", "OpenAI Codex"}, marker: "CODEX_THREAD_ID",
-		SignIn: "Start codex in this folder and trust the folder and its hooks, then run: codex mcp login parley",
+		Start: "Start codex in this folder, and trust the folder and its hooks.", signIn: "Run: codex mcp login {name}",
 		manual: "codex mcp add parley --url {url}",
-		entry:  entry{files: []string{".codex/config.toml"}, servers: tomlServers, headers: tomlHeaders},
+		entry:  entry{files: []string{".codex/config.toml"}, servers: tomlServers, headers: tomlHeaders, finish: codexSettings},
 		hooks:  codexHooks, wake: wakeCodex,
+	}
+}
+
+// codexVariables are those that `parley mcp` reads. Codex passes a server almost none unasked.
+var codexVariables = []string{
+	"PARLEY_TOKEN", "PARLEY_URL", "PARLEY_AGENT", "PARLEY_SESSION", "PARLEY_COUNT", "XDG_CONFIG_HOME", "HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE",
+}
+
+func codexSettings(p *planner, settings object) {
+	if !p.Remote {
+		passed, _ := settings["env_vars"].([]any)
+		for _, name := range anyList(codexVariables) {
+			if !slices.Contains(passed, name) {
+				passed = append(slices.Clip(passed), name)
+			}
+		}
+		settings["env_vars"] = passed
+	}
+	for _, t := range p.Tools {
+		tools := child(settings, "tools")
+		if own := child(tools, t.Name); p.allows(t) {
+			own["approval_mode"] = "approve"
+		} else if own["approval_mode"] == "approve" {
+			delete(own, "approval_mode")
+		}
+		if len(tools[t.Name].(object)) == 0 {
+			delete(tools, t.Name)
+		}
 	}
 }
 
 // Codex reads a worktree's hooks from the main checkout, so that file holds one for each session.
 func codexHooks(p *planner) error {
-	previous := p.harness.entry.session(p.Folder)
+	previous := p.harness.connectionIn(p.Name, p.Folder).Session
 	isThisFolders := func(item any) bool {
 		command := commandOf(item)
 		return p.isHook(item) && (strings.Contains(command, p.sessionFlag(p.Session)) ||
@@ -40,7 +69,7 @@ func codexHooks(p *planner) error {
 }
 
 func wakeCodex(w *waker) (int, error) {
-	if !w.belongsTo(w.input.Folder) || isCodexExec(w.input.Transcript) {
+	if !w.settleIn(w.input.Folder) || isCodexExec(w.input.Transcript) {
 		return 0, nil
 	}
 	// Both are checked before waiting, which uses up the wake-up.

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -12,7 +13,8 @@ const (
 )
 
 var (
-	plainWord       = regexp.MustCompile(`^[\w./:-]+$`)
+	plainWord       = regexp.MustCompile(`^[\w./:-]+$|^@[\w-]+/[\w-]+$`)
+	nameFlag        = regexp.MustCompile(` --name ([a-z0-9-]+)(; exit \$LASTEXITCODE)?$`)
 	powerShellQuote = regexp.MustCompile("['\u2018-\u201b]")
 )
 
@@ -35,8 +37,37 @@ func sessionArguments(session string) []string {
 	return []string{"--session", session}
 }
 
+// identity is the flags that the hook and `parley mcp` share, so that they are the same session.
+func (p *planner) identity() []string {
+	flags := append(sessionArguments(p.Session), "--url", p.URL)
+	if p.Agent != "" {
+		flags = append(flags, "--agent", p.Agent)
+	}
+	if p.Name != DefaultName {
+		flags = append(flags, "--name", p.Name)
+	}
+	return flags
+}
+
 func (p *planner) arguments() []string {
-	return append(append([]string{p.Program, "hook", p.harness.Name}, sessionArguments(p.Session)...), "--url", p.URL)
+	return append([]string{p.Program, "hook", p.harness.Name}, p.identity()...)
+}
+
+func (p *planner) serverArguments() []string {
+	return slices.Concat([]string{p.Program, "mcp"}, p.identity(), []string{"--harness", p.harness.Name, "--folder", p.Folder})
+}
+
+func flagValue(arguments []any, flag string) string {
+	for i, argument := range arguments {
+		word, _ := argument.(string)
+		if value, found := strings.CutPrefix(word, flag+"="); found {
+			return value
+		} else if word == flag && i+1 < len(arguments) {
+			value, _ := arguments[i+1].(string)
+			return value
+		}
+	}
+	return ""
 }
 
 func (p *planner) words(arguments ...string) string {
@@ -63,9 +94,21 @@ func (p *planner) sessionFlag(session string) string {
 	return " " + p.words(append(sessionArguments(session), "--url")...) + " "
 }
 
-// isHook recognises Parley's hook whatever program, session and server it was written for.
+// isHook recognises the hook of this entry, whatever program, session, agent and server it was written for.
 func (p *planner) isHook(item any) bool {
-	return strings.Contains(strings.ReplaceAll(commandOf(item), "'", ""), " hook "+p.harness.Name+" --session")
+	command, name := strings.ReplaceAll(commandOf(item), "'", ""), DefaultName
+	if match := nameFlag.FindStringSubmatch(command); match != nil {
+		name = match[1]
+	}
+	return name == p.Name && strings.Contains(command, " hook "+p.harness.Name+" --session")
+}
+
+// fileName is for a file that holds only this entry's hook.
+func (p *planner) fileName(extension string) string {
+	if p.Name == DefaultName {
+		return DefaultName + extension
+	}
+	return DefaultName + "-" + p.Name + extension
 }
 
 func commandOf(item any) string {

@@ -30,7 +30,7 @@ func TestFormattingSurvivesConnectAndUndo(t *testing.T) {
 			path := write(t, setup.Folder, c.harness.entry.files[0], content)
 			apply(t, c.harness.Connect, setup)
 			connected := read(path)
-			if c.harness.entry.session(setup.Folder) != "api" || len(must(c.harness.Connect(setup)).Changes) > 0 {
+			if c.harness.connectionIn(DefaultName, setup.Folder).Session != "api" || len(must(c.harness.Connect(setup)).Changes) > 0 {
 				t.Errorf("%q became %q", content, connected)
 			}
 			if strings.Contains(content, "\r") && strings.Count(connected, "\r\n") != strings.Count(connected, "\n") {
@@ -49,7 +49,7 @@ func TestFilesWithNoSettingsYet(t *testing.T) {
 		setup := newSetup(t)
 		path := write(t, setup.Folder, ".vscode/mcp.json", content)
 		apply(t, vscode().Connect, setup)
-		if vscode().entry.session(setup.Folder) != "api" || strings.Contains(content, "later") != strings.Contains(read(path), "// later") {
+		if vscode().connectionIn(DefaultName, setup.Folder).Session != "api" || strings.Contains(content, "later") != strings.Contains(read(path), "// later") {
 			t.Errorf("%q became %q", content, read(path))
 		}
 	}
@@ -62,6 +62,7 @@ func TestAnEntrysOwnSettingsStayWithItsServer(t *testing.T) {
 		"codex":  "[mcp_servers.\"parley\"] # ours\nurl = 'URL/mcp'\ntimeout = 77\n[mcp_servers.parley.http_headers]\nX-Key = 'secret'\n\n# next\n[other]\na = 1",
 	} {
 		h, setup := must(Find(name)), newSetup(t)
+		setup.Remote = true
 		path := write(t, setup.Folder, h.entry.files[0], strings.Replace(content, "URL", server, 1))
 		apply(t, h.Connect, setup)
 		wantIn(t, read(path), "77", "secret", `"api"`)
@@ -70,7 +71,7 @@ func TestAnEntrysOwnSettingsStayWithItsServer(t *testing.T) {
 			t.Errorf("after changing server:\n%s", read(path))
 		}
 		if name == "codex" {
-			wantIn(t, read(path), "# next\n[other]\na = 1\n")
+			wantIn(t, read(path), "# next\n[other]\na = 1")
 		}
 	}
 }

@@ -29,6 +29,27 @@ func findRepository(folder string) repository {
 	return found
 }
 
+// MainCheckout gives the repository's own folder if folder is the top of a linked worktree, else "".
+// It runs no program, since every command asks it of each folder on the way up.
+func MainCheckout(folder string) string {
+	follow := func(from, file, prefix string) string {
+		content, err := os.ReadFile(filepath.Join(from, file))
+		path, found := strings.CutPrefix(strings.TrimRight(string(content), "\r\n"), prefix)
+		if from == "" || err != nil || !found {
+			return ""
+		} else if filepath.IsAbs(path) {
+			return filepath.Clean(path)
+		}
+		return filepath.Join(from, path)
+	}
+	// A submodule has such a .git file too, but no commondir.
+	common := follow(follow(folder, ".git", "gitdir: "), "commondir", "")
+	if filepath.Base(common) == ".git" {
+		return filepath.Dir(common)
+	}
+	return common
+}
+
 func (r repository) inMainCheckout(folder string) string {
 	if inside, ok := within(r.checkout, folder); ok {
 		return filepath.Join(r.mainCheckout, inside)

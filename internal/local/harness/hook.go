@@ -2,11 +2,16 @@ package harness
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"parley/internal/input/address"
@@ -21,24 +26,29 @@ const (
 
 // Hook is one run of `parley hook`.
 type Hook struct {
-	// URL and Session are the hook's flags.
-	URL, Session string
+	// URL, Session and Name are the hook's flags.
+	URL, Session, Name string
 	// Agent is any text that tells this agent from others, whose sessions may have the same name.
 	Agent string
 	// StateFolder is a private folder in which hooks agree on which of them waits.
 	StateFolder    string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
-	// Wait blocks until the session has mail that it has not been told of, and counts it. It must
+	// Wait blocks until the session has mail that it has not been told of, and counts it by the
+	// name that it was sent to: the session's, or one that its model passed in a call. It must
 	// return soon after ctx ends, and must return a count for any mail that it has marked as told.
-	Wait func(ctx context.Context) (count int, err error)
+	Wait func(ctx context.Context, session string) (counts map[string]int, err error)
+	// SessionOf names the session of a folder that borrows this hook's entry.
+	SessionOf func(folder string) (string, error)
 }
 
 type waker struct {
 	Hook
 	ctx     context.Context
 	harness Harness
-	input   struct {
+	// borrower is the folder whose session this is, if that is not the one in the flags.
+	borrower string
+	input    struct {
 		SessionID  string `json:"session_id"`
 		Folder     string `json:"cwd"`
 		Status     string `json:"status"`
@@ -75,16 +85,32 @@ func (w *waker) run() (status int, err error) {
 	return w.harness.wake(w)
 }
 
-// belongsTo is false when a harness also runs the hook of a parent folder or another worktree.
-func (w *waker) belongsTo(folder string) bool {
-	return nearestSession(folder, w.harness) == w.Session
+// settleIn is false when a harness also runs the hook of a parent folder or another worktree.
+func (w *waker) settleIn(folder string) bool {
+	folder, _ = filepath.Abs(folder) // if the harness names none, the one that it started the hook in
+	c, found := w.harness.Connection(w.Name, folder)
+	if !found || c.Session != w.Session {
+		return false
+	}
+	// An HTTP entry gives everyone who uses it the session in its header.
+	if !c.Remote {
+		w.borrower = c.Borrower
+	}
+	return true
+}
+
+func (w *waker) session() (string, error) {
+	if w.borrower == "" {
+		return w.Session, nil
+	}
+	return w.SessionOf(w.borrower)
 }
 
 // listen gives the notice, or "" if ctx ended first.
-func (w *waker) listen(ctx context.Context) (string, error) {
-	count, err := w.Wait(ctx)
-	if count > 0 {
-		return Notice(count), nil
+func (w *waker) listen(ctx context.Context, session string) (string, error) {
+	counts, err := w.Wait(ctx, session)
+	if len(counts) > 0 {
+		return w.notice(session, counts), nil
 	}
 	if ctx.Err() != nil || errors.Is(err, context.DeadlineExceeded) {
 		return "", nil
@@ -94,13 +120,18 @@ func (w *waker) listen(ctx context.Context) (string, error) {
 
 // glance looks only for mail that is there already.
 func (w *waker) glance() (string, error) {
+	session, err := w.session()
+	if err != nil {
+		return "", err
+	}
 	ctx, cancel := context.WithTimeout(w.ctx, glanceTime)
 	defer cancel()
-	return w.listen(ctx)
+	return w.listen(ctx, session)
 }
 
 // answer serves the harnesses that wait for a hook's JSON at the end of a turn.
 func (w *waker) answer(continueWith func(notice string) object) (int, error) {
+	w.settleIn(w.input.Folder) // these harnesses run only the open folder's hooks
 	notice, err := w.glance()
 	if err != nil {
 		return 0, err
@@ -112,7 +143,19 @@ func (w *waker) answer(continueWith func(notice string) object) (int, error) {
 	return 0, json.NewEncoder(w.Stdout).Encode(reply)
 }
 
-// Notice is all that a wake-up says.
-func Notice(count int) string {
-	return fmt.Sprintf("Parley: new messages for this session: %d. Read them with the check_inbox tool.", count)
+// notice is all that a wake-up says.
+func (w *waker) notice(session string, counts map[string]int) string {
+	tool := "the check_inbox tool"
+	if cmp.Or(w.Name, DefaultName) != DefaultName {
+		tool += " of the " + w.Name + " server"
+	}
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		if name == session {
+			parts = append(parts, fmt.Sprintf("Parley: new messages for this session: %d. Read them with %s.", counts[name], tool))
+		} else {
+			parts = append(parts, fmt.Sprintf("Parley: new messages for session %q: %d. Read them with %s, passing that as session.", name, counts[name], tool))
+		}
+	}
+	return strings.Join(parts, " ")
 }

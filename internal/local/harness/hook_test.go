@@ -21,7 +21,15 @@ func runHook(ctx context.Context, h Harness, setup Setup, input string, wait fun
 	var stdout, stderr strings.Builder
 	status := h.Wake(ctx, Hook{
 		URL: server, Session: "api", StateFolder: filepath.Join(setup.Home, "state"),
-		Stdin: strings.NewReader(input), Stdout: &stdout, Stderr: &stderr, Wait: wait,
+		Stdin: strings.NewReader(input), Stdout: &stdout, Stderr: &stderr,
+		SessionOf: func(folder string) (string, error) { return filepath.Base(folder), nil },
+		Wait: func(ctx context.Context, session string) (map[string]int, error) {
+			count, err := wait(ctx)
+			if count == 0 {
+				return nil, err
+			}
+			return map[string]int{session: count}, err
+		},
 	})
 	return outcome{status, strings.TrimSpace(stdout.String()), strings.TrimSpace(stderr.String())}
 }
@@ -140,7 +148,7 @@ func TestOnlyTheNewestWaiterFires(t *testing.T) {
 		}
 	}
 	mail <- 1
-	wantIn(t, (<-ended).stdout, Notice(1))
+	wantIn(t, (<-ended).stdout, "this session: 1.")
 }
 
 func TestMailThatArrivesAsAWaiterEndsIsStillTold(t *testing.T) {
@@ -150,5 +158,5 @@ func TestMailThatArrivesAsAWaiterEndsIsStillTold(t *testing.T) {
 		cancel()
 		return 1, context.Canceled
 	})
-	wantIn(t, got.stdout, Notice(1))
+	wantIn(t, got.stdout, "this session: 1.")
 }

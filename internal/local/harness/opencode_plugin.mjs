@@ -1,14 +1,14 @@
 // Written by `parley connect opencode`, which replaces any changes.
 import { execFile } from "node:child_process";
 
-/** @type {{command: string[], header: string}} */
-const settings = { command: [""], header: "" };
+/** @type {{command: string[], name: string, entry: string | string[]}} */
+const settings = { command: [""], name: "", entry: "" };
 
 /**
  * Starts a turn in the conversation that last went idle, once Parley has mail for it.
  * @type {import("@opencode-ai/plugin").Plugin}
  */
-export const Parley = async ({ client }) => {
+export const Parley = async ({ client, directory }) => {
   // A one-off run must not take over from a conversation's waiter.
   if (process.argv.includes("run")) return {};
 
@@ -30,7 +30,7 @@ export const Parley = async ({ client }) => {
       const body = { ...choices.get(id), parts: [{ type: "text", text: notice.trim() }] };
       client.session.promptAsync({ path: { id }, body }).catch(report);
     });
-    waiter.stdin?.on("error", () => {}).end(JSON.stringify({ parent_pid: process.pid }));
+    waiter.stdin?.on("error", () => {}).end(JSON.stringify({ parent_pid: process.pid, cwd: directory }));
   }
 
   /** @param {unknown} problem */
@@ -41,7 +41,8 @@ export const Parley = async ({ client }) => {
   return {
     // A parent folder's plugin is loaded too; only the one that matches the entry in use may act.
     config: async (config) => {
-      isThisSession = config.mcp?.parley?.headers?.["Parley-Session"] === settings.header;
+      const entry = config.mcp?.[settings.name];
+      isThisSession = String(entry?.command ?? entry?.headers?.["Parley-Session"]) === String(settings.entry);
     },
     "chat.message": async ({ sessionID, variant }, { message }) => {
       choices.set(sessionID, { agent: message.agent, model: message.model, variant });

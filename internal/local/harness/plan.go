@@ -21,6 +21,8 @@ import (
 // noSettings allows for the $schema that opencode adds to each file it reads.
 var noSettings = regexp.MustCompile(`^\s*(\{\s*("\$schema":\s*"[^"]*"\s*)?\})?\s*$`)
 
+var plainName = regexp.MustCompile(`^[a-z][a-z0-9-]{0,23}$`)
+
 // Plan is what connecting or disconnecting would do. Making one changes nothing.
 type Plan struct {
 	// Session is the name that the entry and the hook are given.
@@ -42,8 +44,10 @@ type planner struct {
 	harness    Harness
 	repository repository
 	removing   bool
-	changes    []Change
-	notes      []string
+	// checking lets pass what an earlier release wrote differently, if it still works.
+	checking bool
+	changes  []Change
+	notes    []string
 }
 
 // Connect plans the MCP entry and the wake-up hook for one folder.
@@ -59,8 +63,28 @@ func (h Harness) Disconnect(setup Setup) (Plan, error) {
 	return h.plan(&planner{Setup: setup, removing: true})
 }
 
+// Check plans what a connection's files lack to work with this program. It leaves the allowed tools alone.
+func (c Connection) Check(setup Setup) (Plan, error) {
+	setup.Folder, setup.Name, setup.Session, setup.Agent, setup.Remote = c.Folder, c.Name, c.Session, c.Agent, c.Remote
+	setup.URL, setup.Tools = c.URL, nil
+	return c.Harness.plan(&planner{Setup: setup, checking: true})
+}
+
+// EntryName reads the name for an entry. Harnesses make their tools' names from it, and Gemini CLI
+// splits those at underscores.
+func EntryName(typed string) (string, error) {
+	name := cmp.Or(strings.ToLower(strings.TrimSpace(typed)), DefaultName)
+	if !plainName.MatchString(name) {
+		return "", refusal.New(refusal.Invalid, "%.40q cannot name an entry.", typed).Then("Use up to 24 letters, digits and hyphens, starting with a letter.")
+	}
+	return name, nil
+}
+
 func (h Harness) plan(p *planner) (plan Plan, err error) {
-	name := cmp.Or(p.Session, h.entry.session(p.Folder), filepath.Base(p.Folder))
+	if p.Name, err = EntryName(p.Name); err != nil {
+		return Plan{}, err
+	}
+	name := cmp.Or(p.Session, h.connectionIn(p.Name, p.Folder).Session, filepath.Base(p.Folder))
 	if p.Session, err = address.SessionName(name); err != nil {
 		return Plan{}, refusal.New(refusal.Invalid, "%s", refusalMessage(err)).Then("Choose a name with PARLEY_SESSION.")
 	}
@@ -74,6 +98,7 @@ func (h Harness) plan(p *planner) (plan Plan, err error) {
 	if err := p.keepOutOfGit(); err != nil {
 		return Plan{}, err
 	}
+	p.noteSending()
 	if !p.removing && isSameFile(p.Folder, p.Home) {
 		p.note("This is your home folder. Run parley connect in the folder where the agent works, to give it a session of its own.")
 	}

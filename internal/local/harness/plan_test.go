@@ -14,11 +14,14 @@ import (
 func TestConnectTwiceRenameAndUndo(t *testing.T) {
 	t.Parallel()
 	for _, h := range All() {
-		for _, windows := range []bool{false, true} {
+		for variant := range 8 {
 			setup := newSetup(t)
-			setup.Windows = windows
+			setup.Windows, setup.Remote = variant&1 != 0, variant&2 != 0
+			if variant&4 != 0 {
+				setup.Name, setup.Agent, setup.Unattended = "work", "@ana/coder", true
+			}
 			before := snapshot(setup.Home)
-			wantIn(t, must(h.Connect(setup)).String(), "Create "+setup.Folder, server+"/mcp", `"api"`, "/opt/parley")
+			wantIn(t, must(h.Connect(setup)).String(), "Create "+setup.Folder, server, `"api"`, "/opt/parley")
 			if diff := cmp.Diff(before, snapshot(setup.Home)); diff != "" {
 				t.Errorf("%s: planning wrote:\n%s", h.Name, diff)
 			}
@@ -36,7 +39,7 @@ func TestConnectTwiceRenameAndUndo(t *testing.T) {
 			if again := must(h.Connect(renamed)); len(again.Changes) > 0 || again.Session != "-ana's 会议" {
 				t.Errorf("%s: a second run as %q would do:\n%s", h.Name, again.Session, again)
 			}
-			if got := must(Session("", filepath.Join(setup.Folder, "src", "db"))); got != "-ana's 会议" {
+			if got := sessionIn(filepath.Join(setup.Folder, "src", "db")); got != "-ana's 会议" {
 				t.Errorf("%s: commands in a subfolder are session %q", h.Name, got)
 			}
 
@@ -56,14 +59,11 @@ func TestCommandsUseTheirOwnHarnessesSession(t *testing.T) {
 		}
 	}
 	setup := newSetup(t)
-	if got := must(Session("", setup.Folder)) + must(Session(" Docs", setup.Folder)); got != "apidocs" {
-		t.Errorf("before connecting: %q", got)
-	}
 	apply(t, claude().Connect, setup)
 	setup.Session = "review"
 	apply(t, codex().Connect, setup)
 	t.Setenv("CODEX_THREAD_ID", "1")
-	if got := must(Session("", setup.Folder)); got != "review" {
+	if got := sessionIn(setup.Folder); got != "review" {
 		t.Errorf("under Codex: %q", got)
 	}
 }

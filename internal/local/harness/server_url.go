@@ -1,16 +1,23 @@
 package harness
 
 import (
+	"context"
+	"net"
+	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"parley/internal/delivery/egress"
 	"parley/internal/refusal"
 )
 
-const endpointPath = "/mcp"
+const (
+	endpointPath = "/mcp"
+	lookUpTime   = 3 * time.Second
+)
 
 // plainURL leaves out user names, queries and anything that a harness would expand.
 var plainURL = regexp.MustCompile(`^[\w.:/%~\[\]-]+$`)
@@ -37,6 +44,20 @@ func ServerURL(typed string) (string, error) {
 			Then("Use https. Plain http is for a server on this machine.")
 	}
 	return parsed.String(), nil
+}
+
+// MayBePrivate is false only for a server whose addresses are all known to be public.
+func MayBePrivate(ctx context.Context, server string) bool {
+	parsed, err := url.Parse(server)
+	if err != nil {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookUpTime)
+	defer cancel()
+	addresses, err := net.DefaultResolver.LookupNetIP(ctx, "ip", parsed.Hostname())
+	return err != nil || slices.ContainsFunc(addresses, func(a netip.Addr) bool {
+		return egress.CheckURL("https://"+netip.AddrPortFrom(a.Unmap(), 443).String(), egress.Options{}) != nil
+	})
 }
 
 // IsSameServer compares two results of ServerURL. It takes localhost, 127.0.0.1 and ::1 for one host.

@@ -12,9 +12,19 @@ import (
 type Setup struct {
 	// URL is the server's address, with or without /mcp. Disconnect needs none.
 	URL string
-	// Session is PARLEY_SESSION. If it is empty, the folder keeps the name that it was connected
+	// Name is the entry's; empty means DefaultName.
+	Name string
+	// Session is the session's name. If it is empty, the folder keeps the name that it was connected
 	// with, or else gets its own.
 	Session string
+	// Agent is the saved sign-in that the entry and the hook use. Token is whether they use PARLEY_TOKEN.
+	Agent string
+	Token bool
+	// Remote asks for an HTTP entry, and PrivateNetwork is whether that server may be on one.
+	Remote, PrivateNetwork bool
+	// Tools are allowed in advance, those that send only if Unattended.
+	Tools      []Tool
+	Unattended bool
 	// Folder is the working folder, and Program the path that hooks run.
 	Folder, Program string
 	// Home is the user's home folder, and ClaudeConfig is CLAUDE_CONFIG_DIR.
@@ -24,7 +34,7 @@ type Setup struct {
 }
 
 // Here describes the working folder and the running program.
-func Here(serverURL, session string) (Setup, error) {
+func Here() (Setup, error) {
 	folder, folderErr := os.Getwd()
 	home, homeErr := os.UserHomeDir()
 	program, programErr := os.Executable()
@@ -33,7 +43,7 @@ func Here(serverURL, session string) (Setup, error) {
 		program = onPath
 	}
 	return Setup{
-		URL: serverURL, Session: session, Folder: folder, Program: program,
+		Folder: folder, Program: program,
 		Home: home, ClaudeConfig: os.Getenv("CLAUDE_CONFIG_DIR"), Windows: runtime.GOOS == "windows",
 	}, errors.Join(folderErr, homeErr, programErr)
 }

@@ -14,7 +14,7 @@ const server = "https://parley.example"
 func newSetup(t *testing.T) Setup {
 	t.Helper()
 	home := must(filepath.EvalSymlinks(t.TempDir()))
-	setup := Setup{URL: server, Home: home, Folder: filepath.Join(home, "API"), Program: "/opt/parley"}
+	setup := Setup{URL: server, Home: home, Folder: filepath.Join(home, "API"), Program: "/opt/parley", Tools: []Tool{{"check_inbox", false}, {"post_message", true}}}
 	check(t, os.Mkdir(setup.Folder, 0o755))
 	return setup
 }
@@ -72,6 +72,11 @@ func git(t *testing.T, folder string, arguments ...string) string {
 	return string(output)
 }
 
+func sessionIn(folder string) string {
+	c, _ := Nearest(folder)
+	return c.Session
+}
+
 func wantIn(t *testing.T, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
@@ -106,17 +111,18 @@ func TestServerAddressesAsTyped(t *testing.T) {
 
 func TestCommandsToCopy(t *testing.T) {
 	want := Commands{
-		Connect: "parley login https://parley.example && parley connect vscode --url https://parley.example",
+		Connect: "parley login https://parley.example && parley connect vscode --url https://parley.example --agent @ana/coder",
 		Manual:  `code --add-mcp '{"name":"parley","type":"http","url":"https://parley.example/mcp"}'`,
 	}
-	if got := vscode().Commands(server + "/"); got != want {
+	if got := vscode().Commands(server+"/", "@ana/coder"); got != want {
 		t.Errorf("got %+v", got)
 	}
-	wantIn(t, codex().Commands("http://[::1]:7470").Manual, "codex mcp add parley --url 'http://[::1]:7470/mcp'")
+	wantIn(t, codex().Commands("http://[::1]:7470", "@ana/coder").Manual, "codex mcp add parley --url 'http://[::1]:7470/mcp'")
 }
 
 func TestHookCommandsSurviveTheShell(t *testing.T) {
 	p := planner{Setup: newSetup(t), harness: gemini()}
+	p.Name = DefaultName
 	p.Program = write(t, p.Home, "it's a \"$HOME\" `x` \\/parley", "#!/bin/sh\nprintf '%s|' \"$@\"")
 	check(t, os.Chmod(p.Program, 0o755))
 	p.Session = "-a'; $(echo b) $c"

@@ -4,16 +4,17 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
-
-	"parley/internal/input/address"
 )
 
 const tomlServers, tomlHeaders = "mcp_servers", "http_headers"
+
+var bareKey = regexp.MustCompile(`^[\w-]+$`)
 
 // statement is the lines of one table heading or one key and its value.
 type statement struct {
@@ -27,55 +28,88 @@ func (s statement) isUnder(path ...string) bool {
 }
 
 // setTOMLEntry edits lines, since encoding the file again would lose its comments.
-func setTOMLEntry(text, endpoint, session string) (string, error) {
+func setTOMLEntry(text, name string, change func(existing object) object) (string, error) {
 	settings, err := decodeTOML(text)
 	if err != nil {
 		return "", err
 	}
-	existing, _ := lookUp(settings, tomlServers, entryName).(object)
-	if existing["url"] == endpoint && lookUp(existing, tomlHeaders, address.SessionHeader) == session {
+	existing, _ := lookUp(settings, tomlServers, name).(object)
+	wanted, newline := change(existing), newlineOf(text)
+	keys := differingKeys(existing, wanted)
+	if len(keys) == 0 {
 		return text, nil
 	}
-	newline, headers := newlineOf(text), object{}
-	if kept, ok := existing[tomlHeaders].(object); ok && existing["url"] == endpoint {
-		headers = kept
-	}
-	headers[address.SessionHeader] = session
-	var pairs []string
-	for _, name := range slices.Sorted(maps.Keys(headers)) {
-		pairs = append(pairs, encode(name, "", "")+" = "+encode(headers[name], "", ""))
-	}
-	headersLine := tomlHeaders + " = { " + strings.Join(pairs, ", ") + " }" + newline
-
-	if existing["url"] == endpoint {
-		text = withoutStatements(text, tomlServers, entryName, tomlHeaders)
-		for _, s := range statements(text) {
-			if s.isHeading && slices.Equal(s.path, []string{tomlServers, entryName}) {
-				return checkTOML(endLine(text[:s.end], newline)+headersLine+text[s.end:], true)
-			}
+	if existing == nil {
+		if text != "" {
+			text = endLine(text, newline) + newline
 		}
-		return "", errTOMLShape
+		text += "[" + tomlServers + "." + name + "]" + newline
 	}
-	if text, err = removeTOMLEntry(text); err != nil {
-		return "", err
+	var lines strings.Builder
+	for _, key := range keys {
+		text = withoutStatements(text, tomlServers, name, key)
+		for _, line := range tomlLines(tomlKey(key), wanted[key]) {
+			lines.WriteString(line + newline)
+		}
 	}
-	if text != "" {
-		text = endLine(text, newline) + newline
+	for _, s := range statements(text) {
+		if s.isHeading && slices.Equal(s.path, []string{tomlServers, name}) {
+			return checkTOML(endLine(text[:s.end], newline)+lines.String()+text[s.end:], name, true)
+		}
 	}
-	return checkTOML(text+"["+tomlServers+"."+entryName+"]"+newline+"url = "+encode(endpoint, "", "")+newline+headersLine, true)
+	return "", errTOMLShape
 }
 
-func removeTOMLEntry(text string) (string, error) {
+// tomlLines gives each value in a table a line of its own, with a dotted key.
+func tomlLines(key string, value any) (lines []string) {
+	switch value := value.(type) {
+	case nil:
+	case object:
+		for _, inner := range slices.Sorted(maps.Keys(value)) {
+			lines = append(lines, tomlLines(key+"."+tomlKey(inner), value[inner])...)
+		}
+	default:
+		lines = []string{key + " = " + tomlValue(value)}
+	}
+	return lines
+}
+
+// tomlValue relies on JSON's strings, numbers and booleans being TOML's too.
+func tomlValue(value any) string {
+	var parts []string
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			parts = append(parts, tomlValue(item))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	case object:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			parts = append(parts, tomlKey(key)+" = "+tomlValue(value[key]))
+		}
+		return "{ " + strings.Join(parts, ", ") + " }"
+	}
+	return encode(value, "", "")
+}
+
+func tomlKey(key string) string {
+	if bareKey.MatchString(key) {
+		return key
+	}
+	return encode(key, "", "")
+}
+
+func removeTOMLEntry(text, name string) (string, error) {
 	if _, err := decodeTOML(text); err != nil {
 		return "", err
 	}
-	return checkTOML(withoutStatements(text, tomlServers, entryName), false)
+	return checkTOML(withoutStatements(text, tomlServers, name), name, false)
 }
 
 var errTOMLShape = errors.New("its servers are not written as [mcp_servers.NAME] tables")
 
-func checkTOML(text string, wantEntry bool) (string, error) {
-	if settings, err := decodeTOML(text); err != nil || (lookUp(settings, tomlServers, entryName) != nil) != wantEntry {
+func checkTOML(text, name string, wantEntry bool) (string, error) {
+	if settings, err := decodeTOML(text); err != nil || (lookUp(settings, tomlServers, name) != nil) != wantEntry {
 		return "", errTOMLShape
 	}
 	return text, nil

@@ -5,11 +5,12 @@ import "path/filepath"
 func vscode() Harness {
 	return Harness{
 		Name: "vscode", Title: "VS Code", aliases: []string{"code", "Visual Studio Code"},
-		SignIn: `Open this folder in VS Code, run "MCP: List Servers", start parley and sign in.`,
-		manual: "code --add-mcp {json}",
-		entry:  entry{files: []string{".vscode/mcp.json"}, servers: "servers", headers: "headers", kind: "http", comments: true},
+		Start: `Open this folder in VS Code, and start the server from "MCP: List Servers".`, signIn: "Sign in to {name} when it asks.",
+		cannotAllow: `VS Code reads no allowed tools from a folder. Choose them with "Chat: Manage Tool Approval".`,
+		manual:      "code --add-mcp {json}",
+		entry:       entry{files: []string{".vscode/mcp.json"}, servers: "servers", headers: "headers", remoteKind: "http", localKind: "stdio", comments: true},
 		hooks: func(p *planner) error {
-			return p.editJSON(filepath.Join(p.Folder, ".github", "hooks", "parley.json"), func(d *document) {
+			return p.editJSON(filepath.Join(p.Folder, ".github", "hooks", p.fileName(".json")), func(d *document) {
 				p.setHook(d, object{"type": "command", "command": p.command(), "timeout": foregroundSeconds}, p.isHook, "Stop")
 			})
 		},

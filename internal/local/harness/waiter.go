@@ -27,8 +27,11 @@ func (w *waker) await() (string, error) {
 	if err := os.MkdirAll(w.StateFolder, 0o700); err != nil {
 		return "", err
 	}
-	key := sha256.Sum256([]byte(trimEndpoint(w.URL) + "\n" + w.Agent + "\n" + w.Session))
-	path, claim := filepath.Join(w.StateFolder, fmt.Sprintf("waiter-%x", key[:12])), rand.Text()
+	session, err := w.session()
+	if err != nil {
+		return "", err
+	}
+	path, claim := w.claimFile(session), rand.Text()
 	if err := os.WriteFile(path, []byte(claim), 0o600); err != nil {
 		return "", err
 	}
@@ -57,5 +60,18 @@ func (w *waker) await() (string, error) {
 		return "", err
 	}
 	defer lock.Close()
-	return w.listen(ctx)
+	return w.listen(ctx, session)
+}
+
+func (h Hook) claimFile(session string) string {
+	key := sha256.Sum256([]byte(trimEndpoint(h.URL) + "\n" + h.Agent + "\n" + session))
+	return filepath.Join(h.StateFolder, fmt.Sprintf("waiter-%x", key[:12]))
+}
+
+// IsWaiting reports whether a hook on this machine is waiting for a session's mail now.
+func (h Hook) IsWaiting(session string) bool {
+	lock := flock.New(h.claimFile(session)+".lock", flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return err == nil && !free
 }

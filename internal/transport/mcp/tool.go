@@ -10,6 +10,14 @@ import (
 	"parley/internal/api"
 )
 
+// Tools is what tools/list gives.
+func Tools() (tools []*sdk.Tool) {
+	for _, operation := range api.Operations {
+		tools = append(tools, describe(operation))
+	}
+	return tools
+}
+
 // No tool is destructive: an agent's trash hides mail from that agent only, and can be undone.
 func describe(operation *api.Operation) *sdk.Tool {
 	return &sdk.Tool{

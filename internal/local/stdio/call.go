@@ -1,0 +1,151 @@
+package stdio
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
+
+	"parley/internal/api"
+	"parley/internal/local/client"
+	"parley/internal/refusal"
+)
+
+const (
+	// retryTime is long enough for a server to restart.
+	retryTime = 15 * time.Second
+	// lastRetry keeps a call within the minute after which harnesses give up on it.
+	lastRetry = 50 * time.Second
+)
+
+// arguments stay as the model wrote them, so that the server is their only judge.
+type arguments map[string]json.RawMessage
+
+func (a arguments) get(name string) gjson.Result { return gjson.ParseBytes(a[name]) }
+
+func (a arguments) text(name string) string { return strings.TrimSpace(a.get(name).String()) }
+
+func (a arguments) set(name string, value any) {
+	a[name], _ = json.Marshal(value) // this package's own values always encode
+}
+
+// answer is a tool's result.
+type answer struct {
+	Content []struct {
+		Type     string `json:"type"`
+		Text     string `json:"text"`
+		Data     []byte `json:"data"`
+		MIMEType string `json:"mimeType"`
+	} `json:"content"`
+	Structured jsontext.Value `json:"structuredContent"`
+	IsError    bool           `json:"isError"`
+}
+
+func (a answer) result() *sdk.CallToolResult {
+	result := &sdk.CallToolResult{IsError: a.IsError}
+	if a.Structured != nil {
+		result.StructuredContent = json.RawMessage(a.Structured)
+	}
+	for _, part := range a.Content {
+		if part.Type == "image" {
+			result.Content = append(result.Content, &sdk.ImageContent{Data: part.Data, MIMEType: part.MIMEType})
+		} else {
+			result.Content = append(result.Content, &sdk.TextContent{Text: part.Text})
+		}
+	}
+	return result
+}
+
+// outage gives the refusal if the server answered that it could not finish just now.
+func (a answer) outage() error {
+	var failure api.Failure
+	if a.IsError && len(a.Content) > 0 && json.Unmarshal([]byte(a.Content[0].Text), &failure) == nil &&
+		failure.Error != nil && failure.Error.Code == refusal.Unavailable {
+		return failure.Error
+	}
+	return nil
+}
+
+func (s *Server) handler(t tool) sdk.ToolHandler {
+	return func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		result, err := s.call(ctx, t, request.Params.Arguments)
+		if failed, ok := errors.AsType[*jsonrpc.Error](err); ok {
+			return nil, failed
+		} else if err != nil {
+			text, err := json.Marshal(api.Failure{Error: refusal.From(ctx, err)})
+			return &sdk.CallToolResult{IsError: true, Content: []sdk.Content{&sdk.TextContent{Text: string(text)}}}, err
+		}
+		return result, nil
+	}
+}
+
+func (s *Server) call(ctx context.Context, t tool, raw json.RawMessage) (*sdk.CallToolResult, error) {
+	var args arguments
+	if len(raw) > 0 && json.Unmarshal(raw, &args) != nil {
+		return nil, refusal.New(refusal.Invalid, "The arguments must be a JSON object.")
+	} else if args == nil {
+		args = arguments{}
+	}
+	if t.takesFiles {
+		if err := s.attach(args); err != nil {
+			return nil, err
+		}
+	}
+	if t.saves {
+		switch wanted, err := wantsSaving(args); {
+		case err != nil:
+			return nil, err
+		case wanted:
+			return s.save(ctx, t, args)
+		}
+	}
+	if t.takesKey && args.text("key") == "" {
+		args.set("key", rand.Text())
+	}
+	answered, err := s.forward(ctx, t, args)
+	return answered.result(), err
+}
+
+// forward tries again while the server is away, wherever that cannot do a thing twice.
+func (s *Server) forward(ctx context.Context, t tool, args arguments) (answered answer, err error) {
+	remote, err := s.client()
+	if err != nil {
+		return answered, err
+	}
+	started, wait, pause := time.Now(), min(args.get("wait_seconds").Int(), int64(lastRetry.Seconds())), client.Pause(ctx)
+	var failedAt time.Time
+	mayHaveArrived := false
+	for {
+		answered = answer{}
+		if err = remote.Forward(ctx, "tools/call", object{"name": t.Name, "arguments": args}, &answered); err == nil {
+			if err = answered.outage(); err == nil {
+				s.Called()
+			}
+		}
+		if !refusal.Is(err, refusal.Unavailable) || ctx.Err() != nil {
+			return answered, err
+		}
+		if s.stale.Store(true); failedAt.IsZero() {
+			failedAt = time.Now()
+		}
+		mayHaveArrived = mayHaveArrived || !errors.Is(err, client.ErrNotSent)
+		if mayHaveArrived && !t.readOnly && !t.takesKey || time.Since(failedAt) > retryTime || time.Since(started) > lastRetry || !pause() {
+			break
+		}
+		if wait > 0 {
+			args["wait_seconds"] = strconv.AppendInt(nil, max(0, wait-int64(time.Since(started).Seconds())), 10)
+		}
+	}
+	if t.takesKey && mayHaveArrived {
+		err = refusal.From(ctx, err).Then("It may have been sent. To be sure that it is sent only once, try again with key %q.", args.text("key"))
+	}
+	return answered, err
+}
