@@ -46,6 +46,7 @@ var suites = map[string]func(*session){
 	"crowd":   crowdSuite,
 	"growth":  growthSuite,
 	"scale":   scaleSuite,
+	"stdio":   stdioSuite,
 	"waiters": waitersSuite,
 	"wide":    widePostSuite,
 }

@@ -1,6 +1,6 @@
 //go:build harnesses
 
-// Package harnesses_test signs real harnesses in to Parley. Start it with the script beside it.
+// Package harnesses_test tries Parley with real harnesses. Start it with the script beside it.
 package harnesses_test
 
 import (
