@@ -1,7 +1,9 @@
 package e2e_test
 
 import (
+	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	"parley/internal/core/message"
@@ -82,4 +84,72 @@ func TestReviewSwitchShowsWhatIsStored(t *testing.T) {
 	ana.Offline(false)
 	ana.Check(review, true)
 	agrees("true", "switching it online")
+}
+
+func TestCardsAreDecidedFromTheKeyboardOnceSeen(t *testing.T) {
+	t.Parallel()
+	app := apptest.Start(t, reviewedPair)
+	hold := func(body string) { app.Send("@ana/coder", message.Draft{To: []string{"@ben"}, Body: body}) }
+	hold("Report 0")
+	asked := app.Call("@ana/coder", "ask_owner", apptest.Args{"question": "Deploy now?", "choices": []string{"Yes", "No"}, "wait_seconds": 0})
+	app.Call("@ana/coder", "post_message", apptest.Args{"thread": asked.Get("thread").Str, "body": "Never mind, the build is red."})
+	for i := 1; i < 9; i++ {
+		hold(fmt.Sprint("Report ", i))
+	}
+	hold("A long report" + strings.Repeat("\nwith many lines", 60))
+	hold("Use " + app.Tokens["@ana/coder"])
+	waiting := func(want int, after string) {
+		t.Helper()
+		if got := app.Count("review_queue"); got != want {
+			t.Fatalf("after %s, %d wait for review, want %d", after, got, want)
+		}
+	}
+	ana := talkAs(t, app, "@ana", "/")
+	focusIsOn := func(text string) {
+		t.Helper()
+		ana.See(text)
+		expect(t, ana, "the focus is on the card with "+text, fmt.Sprintf(`document.activeElement.matches(".decision") && document.activeElement.innerText.includes(%q)`, text))
+	}
+	ana.StopClock()
+	ana.Press("j")
+	ana.Eval(`document.querySelector(".decision .primary").focus()`, nil)
+	ana.Press("Enter")
+	for i := 1; i < 9; i++ {
+		focusIsOn(fmt.Sprint("Report ", i))
+		ana.Press("Control+Enter")
+		waiting(11-i, "a key that came before the card could be seen")
+		ana.Pass(600)
+		ana.Press("Control+Enter")
+		waiting(10-i, "Ctrl+Enter")
+	}
+
+	focusIsOn("A long report")
+	presses := 0
+	for ; app.Count("review_queue") == 2 && presses < 6; presses++ {
+		ana.Pass(600)
+		ana.Press("Control+Enter")
+	}
+	waiting(1, "paging through a long card")
+	if presses < 3 {
+		t.Errorf("a card of more than two screens was approved by press %d", presses)
+	}
+
+	focusIsOn("credential")
+	ana.Shots("queue-keys")
+	ana.PointOf(":focus > h2")
+	ana.Pass(600)
+	ana.Press("Control+Enter")
+	waiting(1, "Ctrl+Enter on a credential")
+	for presses = 0; app.Count("review_queue") == 1 && presses < 3; presses++ {
+		ana.Pass(600)
+		ana.Press("Control+Backspace")
+	}
+	waiting(0, "Ctrl+Backspace")
+	focusIsOn("Never mind")
+	ana.Pass(600)
+	ana.Press("2")
+	ana.See("Nothing needs you")
+	if inbox := app.Inbox("@ana/coder"); inbox[len(inbox)-1].Body != "No" || app.Count("messages WHERE state = 'rejected'") != 1 {
+		t.Error("the keys gave the wrong answers")
+	}
 }

@@ -3,6 +3,7 @@ package markdown
 import (
 	"bytes"
 	"net/url"
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -91,26 +92,25 @@ func plainText(nodes []Node) string {
 // such as localhost, and leaves email addresses alone.
 type bareURLParser struct{}
 
-// A space also stands for the start of a line, or the end of other markup.
-const beforeURL = ` ("'=:<`
+// goldmark stops only at punctuation, so a URL is found by its colon.
+func (bareURLParser) Trigger() []byte { return []byte{':'} }
 
-func (bareURLParser) Trigger() []byte { return []byte(beforeURL) }
+var endsInScheme = regexp.MustCompile(`(?:^|[^[:alnum:]])(https?)$`)
 
 func (bareURLParser) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.Node {
 	line, segment := block.PeekLine()
-	lead := 0
-	if strings.IndexByte(beforeURL, line[0]) >= 0 {
-		lead = 1
-	}
-	line = line[lead:]
-	if pc.IsInLinkLabel() || !bytes.HasPrefix(line, []byte("http://")) && !bytes.HasPrefix(line, []byte("https://")) {
+	before, ok := parent.LastChild().(*ast.Text)
+	if !ok || before.Segment.Stop != segment.Start || pc.IsInLinkLabel() || !bytes.HasPrefix(line, []byte("://")) {
 		return nil
 	}
-	if lead > 0 {
-		ast.MergeOrAppendTextSegment(parent, segment.WithStop(segment.Start+lead))
+	source := block.Source()
+	found := endsInScheme.FindSubmatch(source[max(before.Segment.Start, segment.Start-len(" https")):segment.Start])
+	if found == nil {
+		return nil
 	}
-	written := cutURL(line)
-	block.Advance(lead + len(written))
+	before.Segment.Stop -= len(found[1])
+	written := cutURL(source[before.Segment.Stop:segment.Stop])
+	block.Advance(len(written) - len(found[1]))
 	if !isWebURL(string(written)) {
 		return ast.NewString(written)
 	}
@@ -123,7 +123,11 @@ func (bareURLParser) Parse(parent ast.Node, block text.Reader, pc parser.Context
 
 // cutURL returns the URL that line starts with, without the punctuation of the sentence round it.
 func cutURL(line []byte) []byte {
-	if end := bytes.IndexFunc(line, endsURL); end >= 0 {
+	var before rune
+	if end := bytes.IndexFunc(line, func(r rune) (ends bool) {
+		ends, before = endsURL(r) || resumesSentence(before, r), r
+		return ends
+	}); end >= 0 {
 		line = line[:end]
 	}
 	unopened := bytes.Count(line, []byte(")")) - bytes.Count(line, []byte("("))

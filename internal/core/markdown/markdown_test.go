@@ -8,7 +8,11 @@ import (
 	"testing"
 )
 
-const linkAttributes = ` rel="noopener noreferrer nofollow" target="_blank"`
+const (
+	linkAttributes = ` rel="noopener noreferrer nofollow" target="_blank"`
+	codeBlock      = `<div class="code-block"><button class="button quiet" type="button" aria-label="Copy" data-copy></button>`
+	placed         = `<a class="placed" href="/files/1" target="_blank">`
+)
 
 func render(t testing.TB, source string) string {
 	t.Helper()
@@ -28,7 +32,16 @@ func TestRender(t *testing.T) {
 		{"one\r\ntwo\r\n\r\nthree", "<p>one<br>two</p><p>three</p>"},
 		{`\*a\* &amp; \&amp; C:\dir`, `<p>*a* &amp; &amp;amp; C:\dir</p>`},
 		{"# Title\n\n---", "<p><strong>Title</strong></p><p>---</p>"},
-		{"```go\na < b\n```", `<pre tabindex="0" data-language="go"><code>a &lt; b` + "\n</code></pre>"},
+		{"```go\na < b\n```", codeBlock + `<pre tabindex="0" data-language="go"><code>a &lt; b` + "\n</code></pre></div>"},
+		{"```sh\necho '<b>'\n```", codeBlock + `<pre tabindex="0" data-language="sh"><code>echo <span class="hl-quoted">&#39;&lt;b&gt;&#39;</span>` + "\n</code></pre></div>"},
+		{"詳しくはhttps://example.com/jpを見て", "<p>詳しくは" + link("https://example.com/jp", "https://example.com/jp") + "を見て</p>"},
+		{"https://example.com/を見て、http://a.example查看", "<p>" + link("https://example.com/", "https://example.com/") + "を見て、" + link("http://a.example", "http://a.example") + "查看</p>"},
+		{"https://a.example/wiki/東京の駅 xhttp://b.example", "<p>" + link("https://a.example/wiki/東京の駅", "https://a.example/wiki/東京の駅") + " xhttp://b.example</p>"},
+		{"これは**「重要」**です。~~（旧）~~は *중요(1)*입니다 あ * い *", "<p>これは<strong>「重要」</strong>です。<del>（旧）</del>は <em>중요(1)</em>입니다 あ * い *</p>"},
+		{"`x|y`|b\n-|-\n`a || b`|`c \\|\\| d`\n`|`", `<div class="table-scroll" tabindex="0"><table><thead><tr><th><code>x|y</code></th><th>b</th></tr></thead>` +
+			"<tbody><tr><td><code>a || b</code></td><td><code>c || d</code></td></tr><tr><td>`</td><td>`</td></tr></tbody></table></div>"},
+		{"a|b\n:-|-\n`1|2`|3|extra", "<p>a|b<br>:-|-<br><code>1|2</code>|3|extra</p>"},
+		{"[![](plot.png)](https://a.example)", "<p>" + link("https://a.example", `<img src="/files/1" alt="plot.png" loading="lazy">`+"https://a.example") + "</p>"},
 		{"- a\n  - b\n\n3. c", `<ul><li>a<ul><li>b</li></ul></li></ul><ol start="3"><li>c</li></ol>`},
 		{"> a", "<blockquote><p>a</p></blockquote>"},
 		{"a|b\n-|-:\n`x\\|y`|2", `<div class="table-scroll" tabindex="0"><table><thead><tr><th>a</th><th class="align-right">b</th></tr></thead>` +
@@ -42,8 +55,8 @@ func TestRender(t *testing.T) {
 		{"(see http://localhost:80/__a__/b_(c)).", "<p>(see " + link("http://localhost:80/__a__/b_(c)", "http://localhost:80/__a__/b_(c)") + ").</p>"},
 		{"**https://a.example** <https://b.example>", "<p><strong>" + link("https://a.example", "https://a.example") + "</strong> &lt;" + link("https://b.example", "https://b.example") + "&gt;</p>"},
 		{"http:// ana@acme.example", "<p>http:// ana@acme.example</p>"},
-		{`![a "b"](attachment:my%20plot.png)`, `<p><img src="/files/1" alt="a &#34;b&#34;" loading="lazy"></p>`},
-		{"![](plot.png)", `<p><img src="/files/1" alt="plot.png" loading="lazy"></p>`},
+		{`![a "b"](attachment:my%20plot.png)`, "<p>" + placed + `<img src="/files/1" alt="a &#34;b&#34;" loading="lazy"></a></p>`},
+		{"![](plot.png)", "<p>" + placed + `<img src="/files/1" alt="plot.png" loading="lazy"></a></p>`},
 		{"![a](other.png) ![b](data:image/png,x)", "<p>![a](other.png) ![b](data:image/png,x)</p>"},
 		{"![a](https://a.example/x.png)", "<p>" + link("https://a.example/x.png", "a") + "</p>"},
 		{"[![a](https://a.example/x)](https://b.example)", "<p>" + link("https://b.example", "a (https://a.example/x)") + "</p>"},
@@ -97,13 +110,14 @@ func table(columns, shortRows int) string {
 }
 
 var allowedTag = regexp.MustCompile(`</?(p|br|em|strong|del|code|ul|ol|li|blockquote|table|thead|tbody|tr|th|td|pre|div|a)>` +
+	`|<span class="hl-[a-z]+">|</span>|` + codeBlock + `|` + placed +
 	`|<ol start="\d+">|<t[hd] class="align-(left|center|right)">|<div class="table-scroll" tabindex="0">` +
 	`|<pre tabindex="0"( data-language="[^"<>]*")?>|<img src="/files/1" alt="[^"<>]*" loading="lazy">` +
 	`|<a href="(?i:https?)://[^"<>]*"` + linkAttributes + `>`)
 
 func FuzzRender(f *testing.F) {
 	for _, seed := range []string{
-		"> - [a\n>   b](x:y) ![<i>](plot.png) @ana", "a|b|c\n:-|-|-\n`\\|`|<b>", "```\"><i>\n\x00\xff", `[a](<https://a.example/"x>) =http://b`,
+		"> - [a\n>   b](x:y) ![<i>](plot.png) @ana", "a|b|c\n:-|-|-\n`\\|`|<b>", "```\"><i>\n\x00\xff", "```go\n\"<i>\" // <b>", "はhttp://aを**「b」**", `[a](<https://a.example/"x>) =http://b`,
 	} {
 		f.Add(seed)
 	}
@@ -124,7 +138,7 @@ func BenchmarkLargestBody(b *testing.B) {
 	}
 	for _, unit := range []string{
 		"Some *ordinary* text for @ben, with `code`.\n\n", ">", "- ", "[", "[a](", "[a](<", "[a](b (\n", "[a](b)\n", "*a_ ", "a**b*", "`a``\n",
-		"a\n", "-|-\n", ":-\n", "=http://%", "@a ", "&a", "\t> ",
+		"a\n", "-|-\n", ":-\n", "=http://%", "://", "はhttp://aを", "@a ", "&a", "\t> ",
 	} {
 		sources = append(sources, fill(unit))
 	}

@@ -35,8 +35,8 @@ var subset = parser.NewParser(
 	parser.WithInlineParsers(inOrder(
 		markBound{parser.NewCodeSpanParser()},
 		markBound{linkFilter{parser.NewLinkParser()}},
-		markBound{parser.NewEmphasisParser()},
-		markBound{doubleTilde{extension.NewStrikethroughParser()}},
+		markBound{unspaced{parser.NewEmphasisParser()}},
+		markBound{unspaced{doubleTilde{extension.NewStrikethroughParser()}}},
 		bareURLParser{},
 	)...),
 	parser.WithParagraphTransformers(inOrder(tableBound{extension.NewTableParagraphTransformer()})...),
@@ -91,38 +91,4 @@ func (d doubleTilde) Parse(parent ast.Node, block text.Reader, pc parser.Context
 		return nil
 	}
 	return d.InlineParser.Parse(parent, block, pc)
-}
-
-// tableBound leaves a table as text if it is too wide, would be mostly padding, or has a row
-// longer than its header: goldmark drops such a row's last cells, which agents would still read.
-type tableBound struct{ parser.ParagraphTransformer }
-
-func (b tableBound) Transform(paragraph *ast.Paragraph, reader text.Reader, pc parser.Context) {
-	lines := paragraph.Lines()
-	columns, widest, size := 0, 0, 0
-	for index := range lines.Len() {
-		segment := lines.At(index)
-		line := bytes.TrimSpace(segment.Value(reader.Source()))
-		size += len(line)
-		switch {
-		case columns > 0 && countCells(line) > columns:
-			return
-		case index > 0 && mayEndHeader(line):
-			columns = countCells(line)
-			widest = max(widest, columns)
-		}
-	}
-	if widest > 0 && widest <= maxColumns && widest*lines.Len() <= size {
-		b.ParagraphTransformer.Transform(paragraph, reader, pc)
-	}
-}
-
-func mayEndHeader(line []byte) bool {
-	return bytes.ContainsRune(line, '-') && len(bytes.Trim(line, "|:- \t\v\f")) == 0
-}
-
-func countCells(row []byte) int {
-	pipe := []byte("|")
-	row = bytes.TrimSuffix(bytes.TrimPrefix(row, pipe), pipe)
-	return 1 + bytes.Count(row, pipe) - bytes.Count(row, []byte(`\|`))
 }

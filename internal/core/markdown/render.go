@@ -15,9 +15,9 @@ type Options struct {
 }
 
 // Render writes a message as HTML. The stylesheet can use the classes table-scroll, align-left,
-// align-center and align-right, and a code block's data-language attribute.
+// align-center, align-right, code-block, placed and each Style, and a code block's data-language attribute.
 func Render(w io.Writer, source string, opts Options) error {
-	page := renderer{bufio.NewWriter(w), opts}
+	page := &renderer{out: bufio.NewWriter(w), opts: opts}
 	page.nodes(Parse(source))
 	return page.out.Flush()
 }
@@ -25,6 +25,9 @@ func Render(w io.Writer, source string, opts Options) error {
 type renderer struct {
 	out  *bufio.Writer
 	opts Options
+	// pieces counts the highlighted pieces so far.
+	pieces int
+	inLink bool
 }
 
 var tags = map[Kind]string{
@@ -33,19 +36,19 @@ var tags = map[Kind]string{
 }
 
 // write leaves any error for Flush to report.
-func (r renderer) write(parts ...string) {
+func (r *renderer) write(parts ...string) {
 	for _, part := range parts {
 		_, _ = r.out.WriteString(part)
 	}
 }
 
-func (r renderer) nodes(nodes []Node) {
+func (r *renderer) nodes(nodes []Node) {
 	for _, node := range nodes {
 		r.node(node)
 	}
 }
 
-func (r renderer) node(node Node) {
+func (r *renderer) node(node Node) {
 	switch node.Kind {
 	case Text:
 		r.write(html.EscapeString(node.Text))
@@ -54,7 +57,7 @@ func (r renderer) node(node Node) {
 	case Code:
 		r.write("<code>", html.EscapeString(node.Text), "</code>")
 	case CodeBlock:
-		r.write(`<pre tabindex="0"`, attribute("data-language", node.Language), "><code>", html.EscapeString(node.Text), "</code></pre>")
+		r.codeBlock(node)
 	case Table:
 		r.write(`<div class="table-scroll" tabindex="0"><table><thead>`)
 		r.nodes(node.Children[:1])
@@ -65,19 +68,42 @@ func (r renderer) node(node Node) {
 		r.image(node)
 	default:
 		r.write("<", tags[node.Kind], attributes(node), ">")
+		wasInLink := r.inLink
+		r.inLink = wasInLink || node.Kind == Link
 		r.nodes(node.Children)
+		r.inLink = wasInLink
 		r.write("</", tags[node.Kind], ">")
 	}
 }
 
-func (r renderer) image(node Node) {
+// The button's word is in the stylesheet, so that it is no part of the message's text.
+func (r *renderer) codeBlock(node Node) {
+	r.write(`<div class="code-block"><button class="button quiet" type="button" aria-label="Copy" data-copy></button>`,
+		`<pre tabindex="0"`, attribute("data-language", node.Language), "><code>")
+	pieces := highlight(node.Language, node.Text, maxPieces-r.pieces)
+	r.pieces += len(pieces)
+	for _, piece := range pieces {
+		if piece.Style == Plain {
+			r.write(html.EscapeString(piece.Text))
+		} else {
+			r.write(`<span class="`, string(piece.Style), `">`, html.EscapeString(piece.Text), "</span>")
+		}
+	}
+	r.write("</code></pre></div>")
+}
+
+func (r *renderer) image(node Node) {
 	if r.opts.ImageURL != nil {
 		if url, ok := r.opts.ImageURL(node.Target); ok {
 			description := node.Text
 			if description == "" {
 				description = node.Target
 			}
-			r.write("<img", attribute("src", url), attribute("alt", description), ` loading="lazy">`)
+			picture := "<img" + attribute("src", url) + attribute("alt", description) + ` loading="lazy">`
+			if !r.inLink {
+				picture = `<a class="placed"` + attribute("href", url) + ` target="_blank">` + picture + "</a>"
+			}
+			r.write(picture)
 			return
 		}
 	}

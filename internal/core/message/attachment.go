@@ -88,7 +88,7 @@ func checkUploads(uploads []Upload) ([]Upload, error) {
 		case len(upload.Data) > MaxFileBytes:
 			return nil, refusal.New(refusal.TooLarge, "Attachment %d is larger than the limit of %d MiB.", i+1, MaxFileBytes>>20).Then("Split or compress it.")
 		}
-		if err := checkDimensions(i+1, upload.Data); err != nil {
+		if err := checkDimensions(i+1, upload.Data); err != nil && typeOf(upload.Data) != typeText {
 			return nil, err
 		}
 		uploads[i].Name = name
@@ -106,12 +106,13 @@ func sealUploads(message uuid.UUID, uploads []Upload) (files []File, ids [][16]b
 	return files, ids, sealed
 }
 
+// Text comes first, since it can start with the letters that mark a GIF, and no picture is all text.
 func typeOf(data []byte) string {
-	if sniffed := http.DetectContentType(data); slices.Contains(imageTypes, sniffed) {
-		return sniffed
-	}
 	if utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 {
 		return typeText
+	}
+	if sniffed := http.DetectContentType(data); slices.Contains(imageTypes, sniffed) {
+		return sniffed
 	}
 	return typeBinary
 }

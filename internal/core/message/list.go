@@ -35,7 +35,10 @@ type ListQuery struct {
 type Summary struct {
 	Thread
 	ActiveAt time.Time
-	Unread   int
+	// Unread counts the caller's own mail. For a person, New counts the rest that is past their bookmark.
+	Unread, New int
+	// Subject is set for a person.
+	Subject string
 	// Last is the latest message that the caller may read and has not trashed. It carries the thread's subject.
 	Last Message
 }
@@ -51,8 +54,7 @@ type ThreadList struct {
 }
 
 // Each of the listed parties gives its latest threads from an index. Where several of an account's
-// parties share a thread, the most recently active stands for it, on its shelf. An agent's unread messages are
-// those in its inbox; an owner's are whatever they have not been shown.
+// parties share a thread, the most recently active stands for it, on its shelf.
 const selectThreads = `
 	WITH listed AS MATERIALIZED (
 		SELECT p.* FROM unnest($3::bigint[]) party, unnest($4::text[]) wanted_shelf,
@@ -68,11 +70,8 @@ const selectThreads = `
 	       coalesce((SELECT id FROM (SELECT l.last_message_id) m(id) WHERE ` + notInMyTrash + `),
 	                (SELECT id FROM messages m WHERE thread_id = t.id AND ` + notInMyTrash + ` ORDER BY seq DESC LIMIT 1),
 	                '00000000-0000-0000-0000-000000000000'),
-	       CASE WHEN $1 <> $2
-	       THEN (SELECT count(*) FROM (SELECT FROM copies WHERE party_id = $1 AND thread_id = t.id AND unread LIMIT $9) counted)
-	       ELSE (SELECT count(*) FROM (
-	               SELECT FROM messages WHERE thread_id = t.id AND author_id <> $1
-	               AND seq > coalesce((SELECT seen_seq FROM thread_views WHERE account_id = $2 AND thread_id = t.id), 0) LIMIT $9) counted) END
+	       (SELECT count(*) FROM (SELECT FROM copies WHERE party_id = $1 AND thread_id = t.id AND unread LIMIT $9) counted),
+	       CASE WHEN $1 = $2 THEN (SELECT count(*) FROM (SELECT FROM past_bookmark($1, t.id) LIMIT $9) counted) ELSE 0 END
 	FROM listed l, LATERAL (SELECT id, opening_id, project_id, addresses, paused, stopped_agents FROM threads WHERE id = l.thread_id OFFSET 0) t
 	ORDER BY l.active_at DESC, t.id DESC`
 
@@ -95,9 +94,9 @@ func ListThreads(ctx context.Context, me *caller.Caller, q ListQuery) (list Thre
 	}
 	rows, err := db.Rows[struct {
 		Thread
-		ActiveAt time.Time
-		LastID   uuid.UUID
-		Unread   int
+		ActiveAt    time.Time
+		LastID      uuid.UUID
+		Unread, New int
 	}](ctx, me.DB, selectThreads, me.Party, me.Account, parties, shelves, beforeTime, beforeID, q.Shelf == "sent", q.Limit+1, MaxThreadUnread)
 	if err != nil {
 		return list, err
@@ -113,9 +112,24 @@ func ListThreads(ctx context.Context, me *caller.Caller, q ListQuery) (list Thre
 	latest, err := GetAll(ctx, me, lastIDs)
 	for _, last := range latest {
 		row := rows[last.position-1]
-		list.Threads = append(list.Threads, Summary{Thread: row.Thread, ActiveAt: row.ActiveAt.UTC(), Unread: row.Unread, Last: last})
+		list.Threads = append(list.Threads, Summary{Thread: row.Thread, ActiveAt: row.ActiveAt.UTC(), Unread: row.Unread, New: row.New, Last: last})
 	}
-	return list, err
+	if err != nil || me.IsAgent() {
+		return list, err
+	}
+	return list, list.addSubjects(ctx, me)
+}
+
+func (l ThreadList) addSubjects(ctx context.Context, me *caller.Caller) error {
+	samples := map[uuid.UUID]Message{}
+	for _, s := range l.Threads {
+		samples[s.Opening] = s.Last
+	}
+	subjects, err := threadSubjects(ctx, me, samples)
+	for i, s := range l.Threads {
+		l.Threads[i].Subject = subjects[s.ID]
+	}
+	return err
 }
 
 func listedParties(ctx context.Context, me *caller.Caller, q ListQuery) ([]int64, error) {

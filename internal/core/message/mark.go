@@ -30,11 +30,6 @@ func Shelve(ctx context.Context, me *caller.Caller, thread uuid.UUID, shelf stri
 	return me.DB.Call(ctx, nil, "shelve($1, $2)", thread, shelf)
 }
 
-// See notes that a person has been shown a thread as far as this message.
-func See(ctx context.Context, me *caller.Caller, message uuid.UUID) error {
-	return me.DB.Call(ctx, nil, "see($1)", message)
-}
-
 // EmptyTrash removes the conversations in a person's trash from their account, a little at a time.
 func EmptyTrash(ctx context.Context, me *caller.Caller) (err error) {
 	for more := true; more && err == nil; {

@@ -1,6 +1,7 @@
 package message
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -15,6 +16,7 @@ import (
 // Window is the part of a thread that a person has on screen, oldest first.
 type Window struct {
 	Thread   Thread
+	Subject  string
 	Messages []Message
 	// Earlier and Later are set if the thread goes on beyond the window.
 	Earlier, Later bool
@@ -23,19 +25,46 @@ type Window struct {
 	Shelf string
 	// Unseen is those of Messages that they have not been shown.
 	Unseen map[uuid.UUID]bool
+	// HasUnseen is set if the thread has any such, in the window or not. End is how far the thread goes.
+	HasUnseen bool
+	End       int64
 	// Answered is the messages that these reply to, as far as the person may read them.
 	Answered map[uuid.UUID]Message
 }
 
-// ReadWindow returns up to size on each side of one message. Without one, or if that one has gone,
-// it returns the end of the thread.
+// A copy's position is its order of arrival, which the index has.
+const selectStanding = `
+	SELECT coalesce((SELECT shelf FROM participants WHERE thread_id = $2 AND (account_id = $1) IS TRUE ORDER BY active_at DESC LIMIT 1), ''),
+	       coalesce((SELECT id FROM (
+	                   (SELECT id, seq FROM past_bookmark($1, $2) ORDER BY seq LIMIT 1)
+	                   UNION ALL SELECT id, seq FROM messages
+	                   WHERE id = (SELECT message_id FROM copies WHERE party_id = $1 AND thread_id = $2 AND unread ORDER BY position LIMIT 1)) first
+	                 ORDER BY seq LIMIT 1), '00000000-0000-0000-0000-000000000000'),
+	       coalesce((SELECT seq FROM messages WHERE thread_id = $2 ORDER BY seq DESC LIMIT 1), 0)`
+
+// Latest stands for the end of a thread, in place of a message.
+var Latest = uuid.Max
+
+// ReadWindow returns up to size on each side of one message, or without one, of the first that the
+// person has not seen. Failing those, it returns the end of the thread.
 func ReadWindow(ctx context.Context, me *caller.Caller, thread, around uuid.UUID, size Size) (w Window, err error) {
 	if w.Thread, err = GetThread(ctx, me, thread); err != nil {
 		return w, err
 	}
+	standing, err := db.One[struct {
+		Shelf       string
+		FirstUnseen uuid.UUID
+		End         int64
+	}](ctx, me.DB, "thread", selectStanding, me.Account, thread)
+	if err != nil {
+		return w, err
+	}
+	w.Shelf, w.HasUnseen, w.End = standing.Shelf, standing.FirstUnseen != uuid.Nil, standing.End
+	around = cmp.Or(around, standing.FirstUnseen, Latest)
+
 	place := int64(math.MaxInt64)
 	var later Page
-	if around != uuid.Nil {
+	if around != Latest {
 		found, err := placeOf(ctx, me, thread, around)
 		if err == nil {
 			place = found
@@ -51,23 +80,27 @@ func ReadWindow(ctx context.Context, me *caller.Caller, thread, around uuid.UUID
 	}
 	slices.Reverse(earlier.Messages)
 	w.Messages, w.Earlier, w.Later = slices.Concat(earlier.Messages, later.Messages), earlier.More, later.More
-	if err := w.addFiling(ctx, me); err != nil {
+	if len(w.Messages) == 0 {
+		return w, nil
+	}
+	subjects, err := threadSubjects(ctx, me, map[uuid.UUID]Message{w.Thread.Opening: w.Messages[0]})
+	if err != nil {
+		return w, err
+	}
+	w.Subject = subjects[thread]
+	if err := w.addUnseen(ctx, me); err != nil {
 		return w, err
 	}
 	return w, w.addAnswered(ctx, me)
 }
 
-func (w *Window) addFiling(ctx context.Context, me *caller.Caller) error {
-	filing, err := db.One[struct {
-		Shelf string
-		Seen  int64
-	}](ctx, me.DB, "thread", `
-		SELECT coalesce((SELECT shelf FROM participants WHERE thread_id = $2 AND (account_id = $1) IS TRUE ORDER BY active_at DESC LIMIT 1), ''),
-		       coalesce((SELECT seen_seq FROM thread_views WHERE account_id = $1 AND thread_id = $2), 0)`, me.Account, w.Thread.ID)
-	w.Shelf, w.Unseen = filing.Shelf, map[uuid.UUID]bool{}
+func (w *Window) addUnseen(ctx context.Context, me *caller.Caller) error {
+	seqOf := func(m Message) int64 { return max(m.position, -m.position) } // reading backwards negates it
+	pastBookmark, err := db.Value[[]uuid.UUID](ctx, me.DB, `SELECT ARRAY(SELECT id FROM past_bookmark($1, $2) WHERE seq BETWEEN $3 AND $4)`,
+		me.Party, w.Thread.ID, seqOf(w.Messages[0]), seqOf(w.Messages[len(w.Messages)-1]))
+	w.Unseen = map[uuid.UUID]bool{}
 	for _, m := range w.Messages {
-		seq := max(m.position, -m.position) // reading backwards negates it
-		w.Unseen[m.ID] = m.Unread || seq > filing.Seen && m.Label.Author != me.Address
+		w.Unseen[m.ID] = m.Unread || slices.Contains(pastBookmark, m.ID)
 	}
 	return err
 }

@@ -123,7 +123,8 @@ func (f *hiddenFinder) ordinary(start, count int) bool {
 	}
 	nonWestern := start > 0 && before >= firstNonWest
 	if f.strict {
-		return nonWestern && shapingRuns[run]
+		isKeycap := run == "\ufe0f" && strings.ContainsRune("0123456789#*", before) && strings.HasPrefix(f.text[f.at:], "\u20e3")
+		return nonWestern && shapingRuns[run] || isKeycap
 	}
 	splitsWord := letter.at(f.text, start-1) && letter.at(f.text, f.at)
 	strays := 0

@@ -11,7 +11,7 @@ import (
 // Glance is what every page of the app shows about its reader.
 type Glance struct {
 	Admin bool
-	// Unread counts, up to 100, the messages to the person and not to their agents.
+	// Unread counts, up to 100, the messages to the person in the threads of their inbox.
 	Unread int
 	// Waiting counts each kind of card up to 100.
 	Waiting int
@@ -20,7 +20,7 @@ type Glance struct {
 // GlanceOf counts what waits for a person.
 func GlanceOf(ctx context.Context, me *caller.Caller) (Glance, error) {
 	return db.One[Glance](ctx, me.DB, "account", `
-		SELECT is_admin, (SELECT count(*) FROM (SELECT FROM copies WHERE party_id = $1 AND folder = 'inbox' AND unread LIMIT 100) mail), (SELECT count(*) FROM (
+		SELECT is_admin, unread_in_inbox($1, 100), (SELECT count(*) FROM (
 			(SELECT FROM review_queue WHERE account_id = $1 LIMIT 100)
 			UNION ALL (SELECT FROM parties p, LATERAL (SELECT message_id FROM copies WHERE party_id = p.id AND folder = 'requests' LIMIT 100) c
 			           WHERE p.account_id = $1 GROUP BY c.message_id LIMIT 100)

@@ -5,6 +5,7 @@ import (
 
 	"parley/internal/core/message"
 	"parley/internal/owner/queue"
+	"parley/internal/refusal"
 	"parley/internal/transport/web/page"
 )
 
@@ -24,7 +25,7 @@ func approveMessage(v *visit) error {
 		approval.Edit = &message.Edit{Subject: v.field("subject"), Body: v.writing("body")}
 	}
 	_, err = message.Approve(v.ctx, v.me, id, approval)
-	return v.changed(err)
+	return v.decided(err)
 }
 
 func rejectMessage(v *visit) error {
@@ -32,7 +33,7 @@ func rejectMessage(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.changed(message.Reject(v.ctx, v.me, id, v.field("reason")))
+	return v.decided(message.Reject(v.ctx, v.me, id, v.field("reason")))
 }
 
 func answerRequest(v *visit) error {
@@ -40,7 +41,22 @@ func answerRequest(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.changed(message.AnswerRequest(v.ctx, v.me, id, v.field("answer"), v.ticked("grant")))
+	return v.decided(message.AnswerRequest(v.ctx, v.me, id, v.field("answer"), v.ticked("grant")))
+}
+
+// decided ends a decision on the path's message, which its reader has thereby read.
+func (v *visit) decided(err error) error {
+	if err != nil {
+		return err
+	}
+	shown, err := v.shownMessages()
+	if err == nil {
+		err = message.SeeOnCard(v.ctx, v.me, shown...)
+	}
+	if err != nil {
+		_ = refusal.From(v.ctx, err) // logs a fault; the decision stands, and a declined message is gone
+	}
+	return v.changed(nil)
 }
 
 func reviewCards(v *visit) (cards []page.Card, err error) {

@@ -3,6 +3,8 @@ package web
 import (
 	"strconv"
 
+	"github.com/google/uuid"
+
 	"parley/internal/core/message"
 	"parley/internal/refusal"
 	"parley/internal/transport/web/page"
@@ -17,12 +19,20 @@ var questionRoutes = []route{
 }
 
 func questionCards(v *visit) ([]page.Card, error) {
-	questions, err := message.Questions(v.ctx, v.me, questionsShown)
-	cards := make([]page.Card, len(questions))
-	for i, q := range questions {
-		cards[i] = page.Card{At: q.SentAt, View: page.QuestionCard(q)}
+	questions, err := message.Questions(v.ctx, v.me, questionsShown+1)
+	if err != nil {
+		return nil, err
 	}
-	return cards, err
+	ids := make([]uuid.UUID, min(len(questions), questionsShown))
+	for i := range ids {
+		ids[i] = questions[i].ID
+	}
+	followUps, err := message.FollowUpsTo(v.ctx, v.me, ids)
+	cards := make([]page.Card, len(ids))
+	for i, q := range questions[:len(ids)] {
+		cards[i] = page.Card{At: q.SentAt, View: page.QuestionCard(q, followUps[q.ID])}
+	}
+	return withMore(cards, len(questions) > questionsShown, "questions", "More questions are waiting."), err
 }
 
 func withQuestion(settle func(*visit, message.Question) error) func(*visit) error {
@@ -35,7 +45,7 @@ func withQuestion(settle func(*visit, message.Question) error) func(*visit) erro
 		if err != nil {
 			return err
 		}
-		return v.changed(settle(v, q))
+		return v.decided(settle(v, q))
 	}
 }
 
@@ -52,10 +62,6 @@ func writeAnswer(v *visit, q message.Question) error {
 	return v.Relay.Answer(v.ctx, v.me, q, v.writing("answer"))
 }
 
-// The agent can see that its question was read.
 func dismissQuestion(v *visit, q message.Question) error {
-	if err := message.See(v.ctx, v.me, q.ID); err != nil {
-		return err
-	}
 	return message.Shelve(v.ctx, v.me, q.Thread, "archive")
 }

@@ -1,6 +1,10 @@
 package web
 
 import (
+	"strconv"
+
+	"github.com/google/uuid"
+
 	"parley/internal/core/message"
 	"parley/internal/core/task"
 	"parley/internal/owner/queue"
@@ -14,6 +18,7 @@ var windowSide = message.Size{Messages: 40, Bytes: 200_000}
 var threadRoutes = []route{
 	{pattern: "GET /threads/{id}", handle: showThread},
 	{pattern: "POST /threads/{id}/move", handle: moveThread},
+	{pattern: "POST /threads/{id}/read", handle: seeThread},
 	{pattern: "POST /threads/{id}/resume", handle: resumeThread},
 	{pattern: "POST /threads/{id}/leave-paused", handle: leaveThreadPaused},
 	{pattern: "GET /messages/{id}", handle: showMessage},
@@ -25,9 +30,11 @@ func showThread(v *visit) error {
 	if err != nil {
 		return err
 	}
-	around, err := v.optionalID("at", "message")
-	if err != nil {
-		return err
+	around := message.Latest
+	if v.field("at") != "latest" {
+		if around, err = v.optionalID("at", "message"); err != nil {
+			return err
+		}
 	}
 	talk := page.Conversation{Me: v.me.Address}
 	if talk.Window, err = message.ReadWindow(v.ctx, v.me, id, around, windowSide); err != nil {
@@ -65,11 +72,35 @@ func showMessage(v *visit) error {
 }
 
 func seeMessage(v *visit) error {
-	id, err := v.idOf("message")
+	shown, err := v.shownMessages()
 	if err != nil {
 		return err
 	}
-	return v.changed(message.See(v.ctx, v.me, id))
+	return v.changed(message.See(v.ctx, v.me, shown...))
+}
+
+// shownMessages is the path's message, and those that the page showed with it.
+func (v *visit) shownMessages() (ids []uuid.UUID, err error) {
+	for _, typed := range append([]string{v.r.PathValue("id")}, v.r.Form["with"]...) {
+		id, err := message.ParseID("message", typed)
+		if err != nil {
+			return nil, err
+		}
+		ids = append(ids, id)
+	}
+	return ids, nil
+}
+
+func seeThread(v *visit) error {
+	id, err := v.idOf("thread")
+	if err != nil {
+		return err
+	}
+	end, err := strconv.ParseInt(v.field("end"), 10, 64)
+	if err != nil {
+		return refusal.NoSuch("message")
+	}
+	return v.changed(message.SeeThread(v.ctx, v.me, id, end))
 }
 
 func moveThread(v *visit) error {
@@ -77,11 +108,7 @@ func moveThread(v *visit) error {
 	if err != nil {
 		return err
 	}
-	folder := v.field("folder")
-	if err := message.Shelve(v.ctx, v.me, id, folder); err != nil || folder == "inbox" {
-		return v.changed(err)
-	}
-	return v.goTo("/threads")
+	return v.changed(message.Shelve(v.ctx, v.me, id, v.field("folder")))
 }
 
 func resumeThread(v *visit) error {

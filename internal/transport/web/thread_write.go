@@ -2,7 +2,10 @@ package web
 
 import (
 	"io"
+	"net/http"
 	"strings"
+
+	"github.com/google/uuid"
 
 	"parley/internal/core/message"
 	"parley/internal/refusal"
@@ -15,6 +18,7 @@ var composerRoutes = []route{
 	{pattern: "GET /threads/new", handle: showComposer},
 	{pattern: "POST /threads", handle: startThread, maxBytes: maxMessageBytes},
 	{pattern: "POST /threads/{id}", handle: replyInThread, maxBytes: maxMessageBytes},
+	{pattern: "POST /sent", handle: findSent},
 }
 
 func showComposer(v *visit) (err error) {
@@ -56,6 +60,18 @@ func replyInThread(v *visit) (err error) {
 	return v.changed(err)
 }
 
+// findSent tells a composer that never heard back where its message went, or nothing if it did not arrive.
+func findSent(v *visit) error {
+	thread, err := message.SentWith(v.ctx, v.me, v.field("key"))
+	if err != nil {
+		return err
+	} else if thread == uuid.Nil {
+		v.w.WriteHeader(http.StatusNoContent)
+		return nil
+	}
+	return v.goTo("/threads/" + thread.String())
+}
+
 // sendDraft completes a draft from the composer's fields. Two refusals also tell the page to act.
 func (v *visit) sendDraft(draft message.Draft) (receipt message.Receipt, err error) {
 	draft.Body, draft.NoReply, draft.Key = v.writing("body"), v.ticked("no_reply"), v.field("key")
@@ -78,7 +94,12 @@ func (v *visit) uploads() (uploads []message.Upload, err error) {
 	if v.r.MultipartForm == nil {
 		return nil, nil
 	}
-	for _, header := range v.r.MultipartForm.File["files"] {
+	files, names := v.r.MultipartForm.File["files"], v.r.MultipartForm.Value["file_name"]
+	for i, header := range files {
+		// In a part's header a browser writes a quote as %22, and leaves a real %22 alone.
+		if len(names) == len(files) {
+			header.Filename = names[i]
+		}
 		file, err := header.Open()
 		if err != nil {
 			return nil, err

@@ -86,8 +86,9 @@ BEGIN
     WHEN 'inbox', 'archive', 'trash' THEN
       UPDATE participants SET trashed = p_as = 'trash', muted = muted AND p_as <> 'inbox'
       WHERE thread_id = ANY (p_ids) AND party_id = me.party;
+      -- An agent's unread mail is its list of work, which filing clears. A person's stays unread until they read it.
       WITH updated AS (
-        UPDATE copies SET folder = home_folder(p_as, outgoing), unread = p_as = 'inbox' AND NOT outgoing AND read_at IS NULL
+        UPDATE copies SET folder = home_folder(p_as, outgoing), unread = (p_as = 'inbox' OR NOT me.is_agent) AND NOT outgoing AND read_at IS NULL
         WHERE message_id = ANY (named) AND (party_id = me.party AND folder NOT IN ('requests', home_folder(p_as, outgoing))) IS TRUE
         RETURNING message_id)
       SELECT array_agg(DISTINCT message_id) INTO marked FROM updated;
@@ -121,25 +122,4 @@ BEGIN
   IF p_shelf = 'trash' THEN
     INSERT INTO trash (thread_id, account_id) VALUES (p_thread, me.account);
   END IF;
-END $$;
-
--- Notes that the person has been shown a thread up to p_message.
-CREATE FUNCTION parley_api.see(p_message uuid) RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
-DECLARE
-  me caller := person();
-  shown record;
-BEGIN
-  SELECT thread_id, seq INTO shown FROM readable_messages WHERE id = p_message;
-  IF NOT FOUND THEN
-    PERFORM refuse_not_found('message');
-  END IF;
-  INSERT INTO thread_views AS v VALUES (me.account, shown.thread_id, shown.seq)
-  ON CONFLICT (account_id, thread_id) DO UPDATE SET seen_seq = shown.seq WHERE v.seen_seq < shown.seq;
-  IF FOUND THEN
-    PERFORM changed(me.account);
-  END IF;
-  PERFORM mark_read(me.party, ARRAY(
-    SELECT message_id FROM copies WHERE party_id = me.party AND thread_id = shown.thread_id AND unread
-    AND (SELECT seq FROM messages WHERE id = message_id) <= shown.seq));
 END $$;

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"net/url"
 	"slices"
 	"strings"
 
@@ -9,6 +10,21 @@ import (
 	"parley/internal/core/screen"
 	"parley/internal/owner/queue"
 )
+
+// kindOf is the first word of a card's id. After a decision, the focus goes to the next card of that kind.
+func kindOf(id string) string {
+	kind, _, _ := strings.Cut(id, "-")
+	return kind
+}
+
+// shownWith tells the server which follow-ups were on the card that its reader answered.
+func shownWith(followUps message.FollowUps) string {
+	query := url.Values{}
+	for _, m := range followUps.Messages {
+		query.Add("with", m.ID.String())
+	}
+	return strings.TrimSuffix("?"+query.Encode(), "?")
+}
 
 // audienceOf says everyone who will be able to read a held message.
 func audienceOf(m message.Message) string {

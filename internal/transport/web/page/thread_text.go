@@ -56,8 +56,20 @@ type Conversation struct {
 }
 
 func (c Conversation) title() string {
-	subjects := slices.DeleteFunc(slices.Clone(c.Messages), func(m message.Message) bool { return m.SubjectBy == "" && m.ID != c.Thread.Opening })
-	return subjectOr(subjects, companyIn(c.Thread, c.Me))
+	return threadTitle(c.Thread, c.Subject, c.Me)
+}
+
+// threadTitle names a thread, in its row and on its page.
+func threadTitle(t message.Thread, subject, me string) string {
+	return cmp.Or(screen.Reveal(subject), companyIn(t, me))
+}
+
+// newCount words how much has been written that is not addressed to the reader.
+func newCount(n int) string {
+	if n >= message.MaxThreadUnread {
+		return fmt.Sprintf("%d+ new", message.MaxThreadUnread-1)
+	}
+	return fmt.Sprintf("%d new", n)
 }
 
 // repeatsTitle holds for a subject that the top of the page already shows whole.

@@ -15,6 +15,7 @@ export function toast(text, role = "status") {
   note.addEventListener("click", () => note.remove());
   document.getElementById("toasts")?.replaceChildren(note);
   setTimeout(() => note.remove(), toastMilliseconds);
+  return note;
 }
 
 /**
@@ -24,7 +25,7 @@ export function toast(text, role = "status") {
  */
 export function showError(source, text) {
   const form = source.closest("form");
-  if (!form?.checkVisibility()) return toast(text, "alert");
+  if (!form?.checkVisibility()) return void toast(text, "alert");
   let region = form.querySelector(".form-alert");
   if (!region) {
     region = document.createElement("p");

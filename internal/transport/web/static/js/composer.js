@@ -1,6 +1,10 @@
 // The form that sends a message. Its text and key stay until a send is known to have worked, so
 // trying again can neither lose the message nor double it.
+import { clearError, showError } from "./alert.js";
+import { loadDraft, saveDraft } from "./drafts.js";
 import { chooseFiles } from "./files.js";
+import { antiForgeryHeaders } from "./request.js";
+import { handOver, takeOver } from "./storage.js";
 
 const composer = document.querySelector("[data-composer]");
 if (composer instanceof HTMLFormElement) setUp(composer);
@@ -11,38 +15,135 @@ function setUp(form) {
   const field = (name) => /** @type {HTMLInputElement} */ (form.elements.namedItem(name));
   const body = field("body");
   const progress = /** @type {HTMLProgressElement} */ (form.querySelector("progress"));
+  const sendButton = /** @type {HTMLButtonElement} */ (form.querySelector("button.primary"));
   const files = chooseFiles(form, field("files"));
   const offers = document.getElementById("contact-offers");
   const replies = form.querySelector(".replying");
   const replyTo = replies instanceof HTMLElement ? chooseReply(replies, body) : undefined;
-  const renewKey = () => (field("key").value = crypto.getRandomValues(new Uint32Array(4)).join("-"));
-  let sent = { text: "", files: files.list() };
+  const lines = ["to", "subject"].filter(field);
+  // One for each thread, and one for each way of starting a new one.
+  const draftName = replyTo ? location.pathname : location.pathname + location.search;
+  /** @type {{text: string, files: File[]} | undefined} a send that may have arrived */
+  let unconfirmed;
+  let versionsDiffer = false;
+  let isKept = true;
 
-  // A browser may restore an earlier visit's form, key and all.
-  renewKey();
-  form.addEventListener("key-used", renewKey);
-  offers?.addEventListener("htmx:afterSwap", () => offers.scrollIntoView({ block: "nearest" }));
+  function save() {
+    isKept = saveDraft(draftName, !body.value.trim() && !field("subject")?.value ? undefined : {
+      fields: Object.fromEntries([...lines, "body", "key"].map((name) => [name, field(name).value])),
+      noReply: field("no_reply").checked,
+      reply: [field("reply_to")?.value, replies?.querySelector("span")?.textContent],
+      unconfirmed: versionsDiffer ? undefined : unconfirmed?.text,
+    });
+  }
 
-  document.addEventListener("htmx:beforeSend", ({ detail: { elt, xhr } }) => {
-    if (elt !== form) return;
-    sent = { text: body.value, files: files.list() };
-    offers?.replaceChildren();
-    progress.hidden = sent.files.length === 0;
-    progress.removeAttribute("value");
-    xhr.addEventListener("loadend", () => (progress.hidden = true));
-  });
-  document.addEventListener("htmx:xhr:progress", ({ target, detail }) => {
-    if (target === form && detail.total > 0) progress.value = detail.loaded / detail.total;
-  });
-  document.addEventListener("htmx:beforeOnLoad", ({ target, detail: { xhr } }) => {
-    if (target !== form || xhr.status !== 204) return;
+  function restore() {
+    const draft = loadDraft(draftName);
+    if (!draft) return;
+    for (const [name, value] of Object.entries(draft.fields)) field(name).value = value;
+    field("no_reply").checked = draft.noReply;
+    replyTo?.(...draft.reply);
+    if (draft.unconfirmed !== undefined) unconfirmed = { text: draft.unconfirmed, files: [] };
+  }
+
+  function renewKey() {
+    field("key").value = crypto.getRandomValues(new Uint32Array(4)).join("-");
+    unconfirmed = undefined;
+    versionsDiffer = false;
+  }
+
+  function clearSent() {
+    const sent = unconfirmed;
+    if (!sent) return;
     renewKey();
+    clearError(form);
     // What was typed while the message was on its way begins the next one.
     if (body.value.startsWith(sent.text)) body.value = body.value.slice(sent.text.length);
     files.remove(sent.files);
     field("no_reply").checked = false;
     replyTo?.();
+    if (!replyTo) {
+      handOver("typing", body.value);
+      form.reset();
+      body.value = "";
+      body.readOnly = true;
+    }
+    save();
     htmx.trigger(form, "sent");
+  }
+
+  // If the answer to a send was lost, the message may be there all the same.
+  async function lookForSent() {
+    const [sent, key] = [unconfirmed, field("key").value];
+    if (!sent || versionsDiffer || sendButton.disabled) return;
+    const response = await fetch("/sent", { method: "POST", headers: antiForgeryHeaders(), body: new URLSearchParams({ key }) }).catch(() => undefined);
+    const thread = response?.headers.get("HX-Redirect");
+    if (!thread || sent !== unconfirmed || sendButton.disabled) return;
+    if (body.value !== sent.text) {
+      renewKey();
+      save();
+      return showError(form, "Your message was sent after all, as it was before you changed it.\nSend again to add this version as a new message.");
+    }
+    clearSent();
+    if (!replyTo) location.assign(thread);
+  }
+
+  // A browser may restore an earlier visit's form, key and all.
+  renewKey();
+  restore();
+  const typing = takeOver("typing");
+  if (typeof typing === "string" && replyTo) {
+    body.value += typing;
+    body.focus();
+    save();
+  }
+  for (const name of ["input", "change", "aimed"]) form.addEventListener(name, save);
+  addEventListener("pageshow", () => (body.readOnly = false));
+  document.addEventListener("refreshed", lookForSent);
+  form.addEventListener("key-used", renewKey);
+  offers?.addEventListener("htmx:afterSwap", () => offers.scrollIntoView({ block: "nearest" }));
+
+  document.addEventListener("htmx:confirm", async (event) => {
+    const { elt, issueRequest } = event.detail;
+    if (elt.matches("[data-leaves], [hx-post='/signout']") && files.list().length > 0) {
+      // Asked before the change is made, so that staying means that nothing happened.
+      if (confirm("The files that you attached have not been sent. Go on without them?")) files.remove(files.list());
+      else event.preventDefault();
+    }
+    if (elt !== form) return;
+    // Left on the button, the focus would turn the next words into shortcuts.
+    body.focus();
+    if (!body.value.trim() && files.list().length === 0 && !field("subject")?.value) event.preventDefault();
+    else if (files.isCopying()) {
+      event.preventDefault();
+      if (await files.ready()) issueRequest(true);
+    }
+  });
+  document.addEventListener("htmx:beforeSend", ({ detail: { elt, xhr } }) => {
+    if (elt !== form) return;
+    const earlier = unconfirmed;
+    unconfirmed = { text: body.value, files: files.list() };
+    // If two versions went out under one key, only sending again can tell which arrived.
+    versionsDiffer ||= earlier !== undefined && (earlier.text !== body.value || earlier.files.length !== files.list().length);
+    save();
+    offers?.replaceChildren();
+    sendButton.textContent = "Sending…";
+    progress.hidden = unconfirmed.files.length === 0;
+    progress.removeAttribute("value");
+    xhr.addEventListener("loadend", () => {
+      sendButton.textContent = "Send";
+      progress.hidden = true;
+      // A refusal settles this try, though not one before it.
+      if (unconfirmed && xhr.status >= 400 && xhr.status < 500) unconfirmed = earlier;
+      save();
+      if (unconfirmed) htmx.trigger(document.body, "changed");
+    });
+  });
+  document.addEventListener("htmx:xhr:progress", ({ target, detail }) => {
+    if (target === form && detail.total > 0) progress.value = detail.loaded / detail.total;
+  });
+  document.addEventListener("htmx:beforeOnLoad", ({ target, detail: { xhr } }) => {
+    if (target === form && xhr.status === 204) clearSent();
   });
 
   form.addEventListener("keydown", (event) => {
@@ -54,7 +155,7 @@ function setUp(form) {
     else (event.target === field("to") ? field("subject") : body).focus();
   });
   addEventListener("beforeunload", (event) => {
-    if (body.value.trim() || files.list().length > 0) event.preventDefault();
+    if (!isKept || files.list().length > 0) event.preventDefault();
   });
 }
 
@@ -62,7 +163,7 @@ function setUp(form) {
  * Lets a message's Reply button aim the composer at it.
  * @param {HTMLElement} banner
  * @param {HTMLElement} body
- * @returns {() => void} a function that aims it at the whole thread again
+ * @returns {(id?: string, words?: string) => void} a function that aims it, by default at the whole thread
  */
 function chooseReply(banner, body) {
   const input = /** @type {HTMLInputElement} */ (banner.querySelector("input"));
@@ -70,6 +171,7 @@ function chooseReply(banner, body) {
     input.value = id;
     banner.querySelector("span")?.replaceChildren(words);
     banner.hidden = !id;
+    htmx.trigger(banner, "aimed");
   };
   document.addEventListener("click", ({ target }) => {
     const button = target instanceof Element && target.closest("[data-reply], [data-cancel-reply]");

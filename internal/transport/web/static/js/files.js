@@ -17,10 +17,13 @@ export function chooseFiles(form, input) {
   const template = /** @type {HTMLTemplateElement} */ (form.querySelector("template"));
   /** @type {File[]} */
   let chosen = [];
+  /** @type {WeakMap<File, Promise<void>>} */
+  const copying = new WeakMap();
 
   /** @param {File} file */
   function chip(file) {
     const item = document.importNode(template.content, true);
+    item.querySelector("input")?.setAttribute("value", file.name);
     item.querySelector("bdi")?.append(file.name);
     item.querySelector(".file-size")?.append(sizeOf(file.size));
     const button = item.querySelector("button");
@@ -45,13 +48,35 @@ export function chooseFiles(form, input) {
     show();
   }
 
+  /**
+   * A browser cannot upload a file that has changed since it was chosen, so a copy takes its place.
+   * @param {File} file
+   */
+  async function copy(file) {
+    const bytes = await file.arrayBuffer().catch(() => undefined);
+    if (!chosen.includes(file)) return;
+    if (!bytes) showError(form, `${file.name} could not be read, and was left out. If it is a folder, attach the files in it.`);
+    chosen = chosen.flatMap((other) => (other !== file ? other : bytes ? new File([bytes], file.name) : []));
+    show();
+  }
+
+  /** Waits for the copies, and tells whether every file could be read. */
+  async function ready() {
+    const count = chosen.length;
+    await Promise.all(chosen.map((file) => copying.get(file)));
+    return chosen.length >= count;
+  }
+
   /** @param {Iterable<File>} files */
   function add(files) {
     const problems = [];
     for (const file of files) {
       if (file.size > maxBytes) problems.push(`${file.name} is larger than the limit of ${sizeOf(maxBytes)}. Split or compress it.`);
       else if (chosen.length === maxFiles) problems.push(`${file.name} was left out: a message can have at most ${maxFiles} attachments.`);
-      else chosen = [...chosen, file];
+      else {
+        chosen = [...chosen, file];
+        copying.set(file, copy(file));
+      }
     }
     show();
     clearError(form);
@@ -79,5 +104,5 @@ export function chooseFiles(form, input) {
     add(event.dataTransfer.files);
   });
 
-  return { list: () => chosen, remove };
+  return { list: () => chosen, remove, ready, isCopying: () => chosen.some((file) => copying.has(file)) };
 }

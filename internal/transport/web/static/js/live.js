@@ -28,11 +28,14 @@ async function catchUp() {
   }
 }
 
+/** A page may name, in data-source, a more exact address than the one that the reader sees. */
+const source = () => document.body.dataset.source ?? location.href;
+
 async function refresh() {
-  const url = location.href;
+  const url = source();
   const page = await load(url);
   htmx.trigger(document.body, "fetched"); // the last moment for the page to correct its URL
-  if (url !== location.href) stale = true;
+  if (url !== source()) stale = true;
   else if (page?.status === 404) location.reload();
   else if (page?.movedTo) moveTo(page.movedTo);
   else if (page?.status === 200) apply(new DOMParser().parseFromString(page.html, "text/html"));

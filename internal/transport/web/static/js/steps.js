@@ -7,7 +7,9 @@ document.addEventListener("keydown", (event) => {
   const items = [...document.querySelectorAll("[data-step]")];
   const at = items.findIndex((item) => item.contains(target));
   const next = at < 0 ? items.find((item) => item.getBoundingClientRect().bottom > 0) : items[at + (key === "j" ? 1 : -1)];
-  if (next instanceof HTMLElement) next.focus();
+  if (!(next instanceof HTMLElement)) return;
+  next.focus({ preventScroll: true });
+  next.scrollIntoView({ block: "nearest" }); // focus alone is content with a sliver of it
 });
 
 document.addEventListener("change", ({ target }) => {

@@ -1,9 +1,9 @@
-// Keeps the reader's place in a thread, and tells the server how far they have read.
+// Keeps the reader's place in a thread.
 //
-// The server renders a window of messages round the one in ?at=, or else the end. Scrolling moves
-// ?at=, so paging, a live refresh and a reload are all the same request.
+// The server renders a window of messages round the one in ?at=, or else round the first unseen.
+// Scrolling moves ?at=, so paging, a live refresh and a reload are all the same request.
 
-import { antiForgeryHeaders } from "./request.js";
+import { trackSeen } from "./seen.js";
 
 const nearEndPixels = 48;
 const prefetchPixels = 800;
@@ -18,12 +18,13 @@ function follow(thread) {
   const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
   const [head, foot, toLatest] = [byId("thread-head"), byId("thread-foot"), byId("to-latest")];
   const root = document.documentElement;
-  const placeInURL = () => new URLSearchParams(location.search).get("at");
-  const sought = `message-${placeInURL()}`;
-  const firstNew = thread.querySelector("[data-unseen]")?.id;
+  const sought = `message-${new URLSearchParams(location.search).get("at")}`;
+  const seen = trackSeen(thread);
+  let firstNew = thread.querySelector("[data-unseen]")?.id;
   let following = false;
   let jumping = false;
-  let reported = "";
+  /** @type {Element | undefined} */
+  let lastShown;
   let resting = 0;
   let placedAt = 0;
 
@@ -39,54 +40,65 @@ function follow(thread) {
   }
 
   // Approval moves a message to the end, so one that awaits a decision cannot hold a place.
+  const settled = () => [...thread.querySelectorAll("article")].filter((message) => !message.matches(".undecided"));
+
   function placeHolder() {
     const shown = onScreen();
-    const settled = [...thread.querySelectorAll("article")].filter((message) => !message.matches(".undecided"));
-    return settled.find((message) => shown.includes(message)) ?? shown[0];
+    return settled().find((message) => shown.includes(message)) ?? shown[0];
   }
 
-  /** @param {string} [id] */
+  /**
+   * At the end, the address stays bare. Refreshes then start from the last message that is here,
+   * so that however many arrive, the first of them is in the window.
+   * @param {string} [id]
+   */
   function setPlace(id) {
     placedAt = scrollY;
-    if ((id ?? null) !== placeInURL()) history.replaceState(null, "", location.pathname + (id ? `?at=${id}` : ""));
+    const last = jumping ? undefined : settled().at(-1)?.dataset.message;
+    document.body.dataset.source = `${location.pathname}?at=${id ?? last ?? "latest"}`;
+    const search = id ? `?at=${id}` : "";
+    if (search !== location.search) history.replaceState(null, "", location.pathname + search);
   }
 
-  function reportSeen() {
-    if (document.hidden) return;
-    const shown = onScreen();
-    const last = shown.at(-1)?.dataset.message;
-    if (!last || last === reported || !shown.some((message) => message.hasAttribute("data-unseen"))) return;
-    reported = last;
-    fetch(`/messages/${last}/seen`, { method: "POST", headers: antiForgeryHeaders() })
-      .catch(() => undefined) // the next refresh tries again
-      .finally(() => (reported = ""));
+  /** Follows what has arrived, but never so far that its start leaves the screen. */
+  function toNews() {
+    const first = seen.firstUnseenAfter(lastShown);
+    toEnd();
+    if (!first || first.getBoundingClientRect().top >= head.getBoundingClientRect().bottom) return;
+    firstNew = first.id;
+    markUp();
+    first.scrollIntoView();
   }
 
   function markUp() {
     document.getElementById(sought)?.toggleAttribute("data-sought", true);
+    thread.querySelector("[data-first-new]")?.removeAttribute("data-first-new");
     if (firstNew) thread.querySelector(`article + #${firstNew}`)?.toggleAttribute("data-first-new", true);
   }
 
   function settle() {
     following = isAtEnd();
     toLatest.hidden = following || (!thread.querySelector("#later, [data-unseen]") && root.scrollHeight - scrollY < 2 * innerHeight);
-    reportSeen();
+    const shown = onScreen();
+    setPlace(following ? undefined : placeHolder()?.dataset.message);
+    if (document.hidden) return;
+    lastShown = shown.at(-1);
+    seen.show(shown);
   }
 
   function rest() {
     if (jumping) return;
     settle();
-    const place = following ? undefined : placeHolder()?.dataset.message;
     const nearEdge = [...thread.querySelectorAll("#earlier, #later")].some((edge) => {
       const { top } = edge.getBoundingClientRect();
       return top > -prefetchPixels && top < innerHeight + prefetchPixels;
     });
-    setPlace(place);
-    if (nearEdge && place) htmx.trigger(document.body, "changed");
+    if (nearEdge && !following) htmx.trigger(document.body, "changed");
   }
 
   function jumpToLatest() {
     jumping = following = true;
+    seen.skip();
     setPlace();
     toEnd();
     htmx.trigger(document.body, "changed");
@@ -98,11 +110,12 @@ function follow(thread) {
     const holder = placeHolder();
     const top = holder?.getBoundingClientRect().top ?? 0;
     const last = thread.lastElementChild;
-    const stayAtEnd = jumping || (isAtEnd() && !thread.contains(document.activeElement?.closest("details[open]") ?? null));
+    const wasAtEnd = isAtEnd() && !thread.contains(document.activeElement?.closest("details[open]") ?? null);
     // Runs once the whole refresh, with its listeners, is done.
     queueMicrotask(() => {
       markUp();
-      if (stayAtEnd || (!holder?.isConnected && !last?.isConnected)) toEnd();
+      if (jumping || (!holder?.isConnected && !last?.isConnected)) toEnd();
+      else if (wasAtEnd) toNews();
       else if (holder?.isConnected) scrollBy(0, holder.getBoundingClientRect().top - top);
       jumping = false;
       settle();
@@ -136,6 +149,5 @@ function follow(thread) {
   const start = document.getElementById(sought) ?? document.getElementById(firstNew ?? "");
   if (start) start.scrollIntoView();
   else toEnd();
-  placedAt = scrollY;
   settle();
 }
