@@ -12,13 +12,20 @@ import (
 
 const largestBody = 64 << 10
 
-// doorsSuite compares the three ways to send, and times screening and waking.
+// doorsSuite compares the four ways to send, and times screening and waking.
 func doorsSuite(s *session) {
 	p := s.install(pairs(2))
 	overMCP, overA2A, inBrowser := p.agent(sender(0)), p.agent(sender(0)), p.person(ownerOf(sender(0)))
 	overA2A.headers += "A2A-Version: 1.0\r\n"
+	overAPI := p.agent(sender(0))
 	f := s.measure(
 		s.latency("send over MCP", func() { overMCP.post(to(recipient(0)), prose(bodySize)) }),
+		s.latency("send over the HTTP API", func() {
+			overAPI.write("POST", "/api/v1/messages", fmt.Sprintf(`{%s,"body":"%s"}`, to(recipient(0)), prose(bodySize)))
+			if _, reply := overAPI.read(); !bytes.Contains(reply, []byte(`"outcome":"delivered"`)) {
+				failf("a message was not delivered: %.500s", reply)
+			}
+		}),
 		s.latency("send over A2A", func() {
 			overA2A.write("POST", "/a2a/"+recipient(0)[1:], fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"SendMessage","params":{"message":`+
 				`{"messageId":"%s","role":"ROLE_USER","parts":[{"text":"%s"}]},"configuration":{"returnImmediately":true}}}`, rand.Text(), prose(bodySize)))
@@ -31,6 +38,7 @@ func doorsSuite(s *session) {
 		}),
 		s.screening("screening 1 KiB", bodySize), s.screening("screening 64 KiB", largestBody),
 		p.waking())
+	f.atMost(1, "send over the HTTP API", "send over MCP")
 	f.atMost(1.5, "send over A2A", "send over MCP")
 	f.atMost(1.5, "send from the web", "send over MCP")
 	f.atMost(0.05, "screening 1 KiB", "send over MCP")

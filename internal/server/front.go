@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"parley/internal/api"
 )
 
 // retryAfter is the seconds that a client is asked to wait after 429 or 503.
@@ -63,6 +65,8 @@ func doorOf(path string) string {
 	switch {
 	case path == "/mcp", path == "/mcp/":
 		return "mcp"
+	case strings.HasPrefix(path, api.Prefix+"/"):
+		return "api"
 	case strings.HasPrefix(path, "/a2a/"):
 		return "a2a"
 	case strings.HasPrefix(path, "/oauth/"), strings.HasPrefix(path, "/.well-known/oauth-"):

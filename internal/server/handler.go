@@ -8,24 +8,29 @@ import (
 	"strings"
 	"time"
 
+	"parley/internal/api"
 	"parley/internal/api/service"
 	"parley/internal/delivery/egress"
 	"parley/internal/transport/a2a"
 	"parley/internal/transport/mcp"
+	"parley/internal/transport/rest"
 )
 
 func (s *Server) handler() http.Handler {
-	doors := http.NewServeMux()
+	transports := http.NewServeMux()
 	operations := &service.Service{Relay: s.Relay, Sessions: s.Sessions}
 	tools := openTo(s.origins, mcp.New(s.Gate, operations, s.Webhooks, s.URL, Version()))
-	doors.Handle("/mcp", tools)
-	doors.Handle("/mcp/{$}", tools)
-	doors.Handle("/a2a/", openTo(s.origins, (&a2a.Door{
+	transports.Handle("/mcp", tools)
+	transports.Handle("/mcp/{$}", tools)
+	transports.Handle(api.Prefix+"/", openTo(s.origins, (&rest.Transport{
+		Gate: s.Gate, Service: operations, Hub: s.Hub, URL: s.URL, Version: Version(), Heartbeat: api.Heartbeat,
+	}).Handler()))
+	transports.Handle("/a2a/", openTo(s.origins, (&a2a.Transport{
 		Gate: s.Gate, Relay: s.Relay, Sessions: s.Sessions, Hub: s.Hub, URL: s.URL,
 		Egress: s.settings.egress(), Version: Version(), Wait: s.settings.TaskWait,
 	}).Handler()))
-	s.Site.OAuth.Mount(doors)
-	doors.Handle("/", s.Site.Handler())
+	s.Site.OAuth.Mount(transports)
+	transports.Handle("/", s.Site.Handler())
 
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.setSafetyHeaders(w.Header())
@@ -38,7 +43,7 @@ func (s *Server) handler() http.Handler {
 		case !s.isOwnHost(r.Host):
 			http.Error(w, "This server's address is "+s.URL.String()+". Its operator can change that with --url.", http.StatusForbidden)
 		default:
-			doors.ServeHTTP(w, r)
+			transports.ServeHTTP(w, r)
 		}
 	})
 }

@@ -30,10 +30,10 @@ func openTo(origins []string, door http.Handler) http.HandlerFunc {
 		}
 		header := w.Header()
 		header.Set("Access-Control-Allow-Origin", origin)
-		header.Set("Access-Control-Expose-Headers", "WWW-Authenticate")
+		header.Set("Access-Control-Expose-Headers", "WWW-Authenticate, Retry-After")
 		header.Add("Vary", "Origin")
 		if r.Method == http.MethodOptions {
-			header.Set("Access-Control-Allow-Methods", "GET, POST, DELETE")
+			header.Set("Access-Control-Allow-Methods", "GET, POST, PUT, DELETE")
 			header.Set("Access-Control-Allow-Headers", "Authorization, *")
 			header.Set("Access-Control-Max-Age", "7200")
 			w.WriteHeader(http.StatusNoContent)

@@ -22,7 +22,7 @@ func TestDiscoveryLeadsFromTheChallengeToTheEndpoints(t *testing.T) {
 	if got := challenge.Header.Get("WWW-Authenticate"); got != want {
 		t.Errorf("the challenge is %s", got)
 	}
-	for path, resource := range map[string]string{"": "", "/mcp": "/mcp", "/mcp/": "/mcp/", "/a2a/ben/reviewer": "/a2a/ben/reviewer"} {
+	for path, resource := range map[string]string{"": "", "/mcp": "/mcp", "/mcp/": "/mcp/", "/api/v1/inbox": "/api/v1/inbox", "/a2a/ben/reviewer": "/a2a/ben/reviewer"} {
 		body := gjson.Parse(h.Do(http.MethodGet, "/.well-known/oauth-protected-resource"+path, nil).Body)
 		if body.Get("resource").Str != h.Address+resource || body.Get("authorization_servers.0").Str != h.Address {
 			t.Errorf("%s: %s", path, body)

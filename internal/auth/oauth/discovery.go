@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"parley/internal/api"
 	"parley/internal/auth/caller"
 	"parley/internal/refusal"
 )
@@ -60,7 +61,7 @@ func (s *Server) describeResource(r *http.Request) (any, error) {
 
 func audienceAt(path string) caller.Audience {
 	switch path = strings.TrimSuffix(path, "/"); {
-	case path == "" || path == "/mcp":
+	case path == "" || path == "/mcp" || strings.HasPrefix(path+"/", api.Prefix+"/"):
 		return caller.MCP
 	case path == "/a2a" || strings.HasPrefix(path, "/a2a/"):
 		return caller.A2A

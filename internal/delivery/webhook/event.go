@@ -109,15 +109,20 @@ func Poll(ctx context.Context, me *caller.Caller, session int32, start Start, li
 	if err := me.DB.Call(ctx, &found, "poll_events($1, $2, $3, $4, $5)", session, after, floor, limit+1, start.pageEnd()); err != nil {
 		return Page{}, err
 	}
-	page := Page{Events: []Event{}, Cursor: cursorAt(found.Head), Truncated: found.Truncated, HasMore: len(found.Events) > limit}
-	for i := range min(len(found.Events), limit) {
-		page.Events = append(page.Events, found.event(i))
+	return found.page(limit), nil
+}
+
+// page has at most limit events. One more was asked for, to tell whether there are others.
+func (p pending) page(limit int) Page {
+	page := Page{Events: []Event{}, Cursor: cursorAt(p.Head), Truncated: p.Truncated, HasMore: len(p.Events) > limit}
+	for i := range min(len(p.Events), limit) {
+		page.Events = append(page.Events, p.event(i))
 	}
 	if page.HasMore {
-		page.Cursor = cursorAt(found.Events[limit-1].Position)
+		page.Cursor = cursorAt(p.Events[limit-1].Position)
 	}
-	if found.PageEnd != nil {
-		page.Cursor += pageEndMark + strconv.FormatInt(*found.PageEnd, 10)
+	if p.PageEnd != nil {
+		page.Cursor += pageEndMark + strconv.FormatInt(*p.PageEnd, 10)
 	}
-	return page, nil
+	return page
 }

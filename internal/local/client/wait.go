@@ -9,7 +9,11 @@ import (
 	"parley/internal/refusal"
 )
 
-const longestPoll = 50 * time.Second
+const (
+	// longestPoll is how often a waiter looks while it has to notice the session reading its mail, which no event reports.
+	longestPoll = 50 * time.Second
+	noDeadline  = time.Duration(math.MaxInt64)
+)
 
 // Waiter tells one session of each message once, however many processes wait for it, and again of
 // what did not fit the page that it then read.
@@ -38,15 +42,18 @@ func (w *Waiter) Wait(ctx context.Context, deadline time.Time) (count int, err e
 		defer cancel()
 	}
 	for {
-		poll, started := longestPoll, time.Now()
+		poll, started := noDeadline, time.Now()
 		if !deadline.IsZero() {
-			poll = max(0, min(poll, time.Until(deadline)))
+			poll = max(0, time.Until(deadline))
 		}
 		count, again, err := w.look(ctx, poll)
 		for count > 0 && again && err == nil {
 			var more int
 			more, again, err = w.look(ctx, 0)
 			count += more
+		}
+		if time.Since(started) >= longestPoll { // so the server was there for a good while
+			spacing, w.failing = backoff{}, false
 		}
 		switch {
 		case count > 0:
@@ -61,12 +68,7 @@ func (w *Waiter) Wait(ctx context.Context, deadline time.Time) (count int, err e
 		if w.failing = err != nil; again {
 			continue
 		}
-		// A server that is stopping ends each poll at once.
-		if time.Since(started) >= max(poll, time.Second) {
-			spacing = backoff{}
-		} else {
-			spacing.pause(patient)
-		}
+		spacing.pause(patient) // a server that is stopping ends each stream at once
 		if ctx.Err() == nil && !deadline.IsZero() && !time.Now().Before(deadline) {
 			if w.me.Address != "" {
 				err = nil
@@ -93,12 +95,17 @@ type unreadMessage struct {
 // unreadAfter is all that a Waiter asks of the server about mail. It waits up to poll if there is none.
 // A limit of 0 gives the page that a session gets when it asks for no other.
 func (w *Waiter) unreadAfter(ctx context.Context, cursor string, limit int, poll time.Duration) (unread, error) {
-	args := Args{"after": cursor, "wait_seconds": int(math.Ceil(poll.Seconds()))}
+	args := Args{"after": cursor}
 	if limit > 0 {
 		args["limit"] = limit
 	}
 	var page Page
 	err := w.Call(ctx, "check_inbox", args, &page)
+	if err == nil && len(page.Messages) == 0 && poll > 0 {
+		if err = w.awaitWake(ctx, cursor, poll); err == nil {
+			err = w.Call(ctx, "check_inbox", args, &page)
+		}
+	}
 	found := unread{cursor: page.Cursor, more: page.More}
 	for _, l := range page.Messages {
 		id := l.ID.String()

@@ -65,6 +65,8 @@ func (w *Waiter) look(ctx context.Context, poll time.Duration) (count int, again
 		return 0, false, err
 	} else if hasRead {
 		poll = 0
+	} else if len(from.FirstPage.IDs) > 0 {
+		poll = min(poll, longestPoll)
 	}
 	arrived, err := w.unreadAfter(ctx, from.Cursor, largestPage, poll)
 	if err != nil || len(arrived.messages) == 0 && !hasRead {

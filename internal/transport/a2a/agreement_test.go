@@ -3,6 +3,7 @@ package a2a_test
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
 	"testing"
@@ -83,21 +84,39 @@ func (c *conversation) say(voice, body string) {
 	c.thread = c.Send(voice, draft).Thread
 }
 
-func (c *conversation) overMCP() string {
-	arguments := object{"body": c.body, "to": c.to}
+func (c *conversation) arguments() object {
 	if c.thread != uuid.Nil {
-		arguments = object{"body": c.body, "thread": c.thread}
+		return object{"body": c.body, "thread": c.thread}
 	}
-	result := c.TryCall(c.from, "post_message", arguments)
+	return object{"body": c.body, "to": c.to}
+}
+
+func (c *conversation) overTheAPI() string {
+	response := c.API(c.from, http.MethodPost, "/messages", c.arguments())
+	result := gjson.Parse(response.Body)
+	code := result.Get("error.code").Str
+	if code != "" { // so trying again changes nothing
+		if overA2A := c.post(c.from, "/a2a/"+c.to[1:]+"/message:send", c.params()); response.Status != overA2A.Status {
+			return fmt.Sprintf("%s with status %d, to which A2A gives %d", code, response.Status, overA2A.Status)
+		}
+	}
+	return code + result.Get("recipients.0.outcome").Str
+}
+
+func (c *conversation) overMCP() string {
+	result := c.TryCall(c.from, "post_message", c.arguments())
 	return result.Get("error.code").Str + result.Get("recipients.0.outcome").Str
 }
 
-func (c *conversation) overA2A() string {
-	params := saying(c.body)
+func (c *conversation) params() object {
 	if c.thread != uuid.Nil {
-		params = saying(c.body, "contextId", c.thread)
+		return saying(c.body, "contextId", c.thread)
 	}
-	result := gjson.Parse(c.post(c.from, "/a2a/"+c.to[1:], envelope("SendMessage", params)).Body)
+	return saying(c.body)
+}
+
+func (c *conversation) overA2A() string {
+	result := gjson.Parse(c.post(c.from, "/a2a/"+c.to[1:], envelope("SendMessage", c.params())).Body)
 	if result.Get("error").Exists() {
 		return result.Get("error.data.0.metadata.code").Str
 	}
@@ -123,7 +142,7 @@ func (c *conversation) onTheWeb() string {
 	return sent.Messages[0].Recipients[0].Outcome
 }
 
-func TestWebMCPAndA2AAgree(t *testing.T) {
+func TestEveryTransportAgrees(t *testing.T) {
 	t.Parallel()
 	entries := map[string][]string{}
 	for i, c := range agreementCases {
@@ -142,21 +161,21 @@ func TestWebMCPAndA2AAgree(t *testing.T) {
 	app := apptest.Start(t, "{"+strings.Join(lists, ", ")+"}", func(s *server.Settings) { s.ThreadBudget = threadBudget })
 
 	for i, c := range agreementCases {
-		for door, send := range map[string]func(*conversation) string{
-			"web": (*conversation).onTheWeb, "MCP": (*conversation).overMCP, "A2A": (*conversation).overA2A,
+		for transport, send := range map[string]func(*conversation) string{
+			"web": (*conversation).onTheWeb, "MCP": (*conversation).overMCP, "A2A": (*conversation).overA2A, "the API": (*conversation).overTheAPI,
 		} {
 			talk := &conversation{world: world{app, t}, from: fmt.Sprintf("@from%d/bot", i), to: fmt.Sprintf("@to%d/bot", i), body: "Is it in cents?"}
 			if c.before != nil {
 				c.before(talk)
 			}
 			wanted := c.want
-			if door == "web" {
+			if transport == "web" {
 				wanted = cmp.Or(c.person, c.want)
 			}
 			const inbox = `copies WHERE party_id = (party_at($1)).id AND folder = 'inbox'`
 			before := app.Count(inbox, talk.to)
 			if got, arrived := send(talk), app.Count(inbox, talk.to) > before; got != wanted || arrived != (wanted == "delivered") {
-				t.Errorf("%s, over %s: got %s and want %s; it arrived: %t", c.name, door, got, wanted, arrived)
+				t.Errorf("%s, over %s: got %s and want %s; it arrived: %t", c.name, transport, got, wanted, arrived)
 			}
 		}
 	}

@@ -3,7 +3,6 @@ package a2a
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"maps"
 	"net/http"
@@ -13,28 +12,29 @@ import (
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/a2aproject/a2a-go/v2/a2acompat/a2av0"
 	"github.com/a2aproject/a2a-go/v2/a2asrv"
+	json "github.com/go-json-experiment/json/v1"
 
 	"parley/internal/auth/caller"
 	"parley/internal/core/agent"
 )
 
 // serveCard needs no token, but one can show the card of an agent that is not open.
-func (d *Door) serveCard(w http.ResponseWriter, r *http.Request) {
+func (t *Transport) serveCard(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
-	encoded, err := d.encodedCard(r)
+	encoded, err := t.encodedCard(r)
 	if err != nil {
-		d.turnAway(w, r, err)
+		t.turnAway(w, r, err)
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")
 	_, _ = w.Write(encoded) //nolint:gosec // JSON, and the client may have gone
 }
 
-func (d *Door) encodedCard(r *http.Request) (encoded []byte, err error) {
+func (t *Transport) encodedCard(r *http.Request) (encoded []byte, err error) {
 	ctx := r.Context()
 	var me *caller.Caller
 	if r.Header.Get("Authorization") != "" {
-		if me, err = d.Gate.Bearer(r, caller.A2A); err != nil {
+		if me, err = t.Gate.Bearer(r, caller.A2A); err != nil {
 			return nil, err
 		} else if err = me.Check(ctx); err != nil {
 			return nil, err
@@ -44,7 +44,7 @@ func (d *Door) encodedCard(r *http.Request) (encoded []byte, err error) {
 	if err != nil {
 		return nil, err
 	}
-	card, err := d.card(ctx, me, address)
+	card, err := t.card(ctx, me, address)
 	if err != nil {
 		return nil, err
 	} else if strings.HasPrefix(askedVersion(r), "1") {
@@ -78,8 +78,8 @@ func (handler) GetExtendedAgentCard(context.Context, *sdk.GetExtendedAgentCardRe
 	return nil, sdk.NewError(sdk.ErrUnsupportedOperation, "There is no extended card. Ask for the usual one, with your token.")
 }
 
-func (d *Door) card(ctx context.Context, me *caller.Caller, address string) (*sdk.AgentCard, error) {
-	written, err := agent.CardOf(ctx, d.Gate, me, address)
+func (t *Transport) card(ctx context.Context, me *caller.Caller, address string) (*sdk.AgentCard, error) {
+	written, err := agent.CardOf(ctx, t.Gate, me, address)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func (d *Door) card(ctx context.Context, me *caller.Caller, address string) (*sd
 	card := &sdk.AgentCard{
 		Name:               address,
 		Description:        cmp.Or(written.Description, "An AI agent for "+caller.OwnerOf(address)+"."),
-		Version:            d.Version,
+		Version:            t.Version,
 		Capabilities:       sdk.AgentCapabilities{Streaming: true, PushNotifications: true},
 		DefaultInputModes:  modes,
 		DefaultOutputModes: modes,
@@ -95,9 +95,9 @@ func (d *Door) card(ctx context.Context, me *caller.Caller, address string) (*sd
 			"token": sdk.HTTPAuthSecurityScheme{Scheme: "Bearer", Description: "The token of one of this server's agents."},
 			"oauth": sdk.OAuth2SecurityScheme{
 				Description:       "Sign in with this endpoint's URL as the resource.",
-				Oauth2MetadataURL: d.URL.String() + "/.well-known/oauth-authorization-server",
+				Oauth2MetadataURL: t.URL.String() + "/.well-known/oauth-authorization-server",
 				Flows: sdk.AuthorizationCodeOAuthFlow{
-					AuthorizationURL: d.URL.String() + "/oauth/authorize", TokenURL: d.URL.String() + "/oauth/token", PKCERequired: true,
+					AuthorizationURL: t.URL.String() + "/oauth/authorize", TokenURL: t.URL.String() + "/oauth/token", PKCERequired: true,
 					Scopes: map[string]string{caller.ReadScope: "Read tasks", caller.WriteScope: "Send and cancel tasks"},
 				},
 			},
@@ -106,7 +106,7 @@ func (d *Door) card(ctx context.Context, me *caller.Caller, address string) (*sd
 	}
 	for _, version := range []sdk.ProtocolVersion{sdk.Version, a2av0.Version} {
 		for _, binding := range []sdk.TransportProtocol{sdk.TransportProtocolJSONRPC, sdk.TransportProtocolHTTPJSON} {
-			card.SupportedInterfaces = append(card.SupportedInterfaces, &sdk.AgentInterface{URL: d.endpoint(address), ProtocolBinding: binding, ProtocolVersion: version})
+			card.SupportedInterfaces = append(card.SupportedInterfaces, &sdk.AgentInterface{URL: t.endpoint(address), ProtocolBinding: binding, ProtocolVersion: version})
 		}
 	}
 	for i, skill := range written.Skills {

@@ -2,12 +2,12 @@ package a2a
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"sync/atomic"
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
+	json "github.com/go-json-experiment/json/v1"
 
 	"parley/internal/auth/caller"
 	"parley/internal/refusal"
@@ -17,13 +17,13 @@ import (
 // exchange is one HTTP request and its response.
 type exchange struct {
 	*bearer.Response
-	door    *Door
-	request *http.Request
-	body    []byte
-	me      *caller.Caller
-	agent   string // whose endpoint this is
-	version sdk.ProtocolVersion
-	err     error // why no operation may run
+	transport *Transport
+	request   *http.Request
+	body      []byte
+	me        *caller.Caller
+	agent     string // whose endpoint this is
+	version   sdk.ProtocolVersion
+	err       error // why no operation may run
 
 	refused atomic.Pointer[refusal.Error]
 }
@@ -77,13 +77,10 @@ func as(kind error, refused *refusal.Error) *sdk.Error {
 		WithErrorInfoMeta(map[string]string{"code": string(refused.Code), "next": refused.Next})
 }
 
-func (d *Door) turnAway(w http.ResponseWriter, r *http.Request, err error) {
+func (t *Transport) turnAway(w http.ResponseWriter, r *http.Request, err error) {
 	refused := refusal.From(r.Context(), err)
-	bearer.Challenge(w.Header(), r, d.URL, refused)
-	status := refused.Status()
-	if status == http.StatusUnprocessableEntity {
-		status = http.StatusBadRequest
-	}
+	bearer.Challenge(w.Header(), r, t.URL, refused)
+	status := bearer.Status(refused)
 	// The shape is that of A2A's REST errors, which clients of both bindings can read.
 	failed := as(kindOf(refused), refused)
 	body := map[string]any{"code": status, "message": failed.Message}
@@ -95,10 +92,10 @@ func (d *Door) turnAway(w http.ResponseWriter, r *http.Request, err error) {
 	_ = json.NewEncoder(w).Encode(map[string]any{"error": body}) // the client may have gone
 }
 
-// WriteHeader lets REST say 413, 429 and 503, for which A2A has no error.
+// WriteHeader gives a refusal the status that it has in every transport. A2A has no error for 413, 429 or 503.
 func (e *exchange) WriteHeader(status int) {
-	if refused := e.refused.Load(); refused != nil && status != http.StatusOK && refused.Status() != http.StatusUnprocessableEntity {
-		status = refused.Status()
+	if refused := e.refused.Load(); refused != nil && status != http.StatusOK {
+		status = bearer.Status(refused)
 	}
 	e.Response.WriteHeader(status)
 }

@@ -65,7 +65,7 @@ func (v *view) parts(ctx context.Context, m message.Message) (parts sdk.ContentP
 		parts = append(parts, untrustedPart(sdk.Text(m.Body)))
 	}
 	for _, file := range m.Files {
-		part := untrustedPart(sdk.URL(v.door.endpoint(v.agent) + "/files/" + file.ID.String()))
+		part := untrustedPart(sdk.URL(v.transport.endpoint(v.agent) + "/files/" + file.ID.String()))
 		part.Filename, part.MediaType = file.Name, file.Type
 		if cost := max(file.Size, leastFileBytes); cost <= v.inlineLeft {
 			v.inlineLeft -= cost
@@ -94,14 +94,14 @@ func dataIn(attachment message.Attachment) (value any) {
 }
 
 // serveFile answers the links that stand for large files.
-func (d *Door) serveFile(e *exchange, r *http.Request) {
+func (t *Transport) serveFile(e *exchange, r *http.Request) {
 	var file message.Attachment
 	id, err := message.ParseID("attachment", r.PathValue("id"))
 	if err == nil {
 		file, err = message.ReadAttachment(r.Context(), e.me, id)
 	}
 	if err != nil {
-		d.turnAway(e, r, err)
+		t.turnAway(e, r, err)
 		return
 	}
 	e.Vouch()

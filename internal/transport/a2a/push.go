@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"net/http"
 	"strings"
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/a2aproject/a2a-go/v2/a2acompat/a2av0"
+	json "github.com/go-json-experiment/json/v1"
 
 	"parley/internal/core/task"
 	"parley/internal/delivery/egress"
@@ -36,7 +36,7 @@ func (e *exchange) pushFrom(config *sdk.PushConfig) (task.Push, error) {
 	case strings.ContainsFunc(headers, func(r rune) bool { return r < ' ' || r > '~' }):
 		return push, refusal.New(refusal.Invalid, "The token and credentials go in HTTP headers, so they must be printable ASCII.")
 	}
-	return push, egress.CheckURL(push.URL, e.door.Egress)
+	return push, egress.CheckURL(push.URL, e.transport.Egress)
 }
 
 // configOf leaves out the credentials.

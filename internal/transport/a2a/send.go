@@ -24,9 +24,9 @@ func (handler) SendMessage(ctx context.Context, request *sdk.SendMessageRequest)
 		if err != nil || request.Config != nil && request.Config.ReturnImmediately || sent.isWaiting || sent.needsCaller() {
 			return sent.wire, err
 		}
-		bounded, cancel := context.WithTimeout(ctx, e.door.Wait)
+		bounded, cancel := context.WithTimeout(ctx, e.transport.Wait)
 		defer cancel()
-		for step, err := range task.Follow(bounded, e.door.Hub, e.me, sent.Task) {
+		for step, err := range task.Follow(bounded, e.transport.Hub, e.me, sent.Task) {
 			if err != nil {
 				return nil, err
 			} else if step.State == task.InputRequired {
@@ -69,7 +69,7 @@ func stream(ctx context.Context, endsForInput bool, start func(*exchange) (shown
 			return
 		}
 		e := exchangeIn(ctx)
-		for step, err := range task.Follow(ctx, e.door.Hub, e.me, t.Task) {
+		for step, err := range task.Follow(ctx, e.transport.Hub, e.me, t.Task) {
 			var events []sdk.Event
 			if err == nil {
 				events, err = e.view(0).events(ctx, t.Task, step)
@@ -138,7 +138,7 @@ var errNoContext = refusal.New(refusal.Invalid, "There is no such context.").
 
 func (e *exchange) open(ctx context.Context, draft message.Draft, v *view) (shownTask, error) {
 	draft.TaskState, draft.Worker = task.Submitted, e.agent
-	receipt, err := e.door.Relay.Send(ctx, e.me, draft)
+	receipt, err := e.transport.Relay.Send(ctx, e.me, draft)
 	if refusal.Is(err, refusal.NotFound) {
 		return shownTask{}, errNoContext
 	} else if err != nil {
@@ -165,7 +165,7 @@ func (e *exchange) add(ctx context.Context, id sdk.TaskID, draft message.Draft, 
 		return shownTask{}, refusal.New(refusal.Invalid, "That task is in another context.").Then("Give taskId alone.")
 	}
 	draft.To = nil
-	if _, err := task.Update(ctx, e.door.Relay, e.me, t, task.Change{Draft: draft}); err != nil {
+	if _, err := task.Update(ctx, e.transport.Relay, e.me, t, task.Change{Draft: draft}); err != nil {
 		return shownTask{}, err
 	}
 	return v.task(ctx, t.ID)
@@ -194,6 +194,6 @@ func (e *exchange) draftOf(ctx context.Context, request *sdk.SendMessageRequest)
 			return draft, err
 		}
 	}
-	draft.Session, err = e.door.Sessions.Open(ctx, e.me, session)
+	draft.Session, err = e.transport.Sessions.Open(ctx, e.me, session)
 	return draft, err
 }

@@ -8,7 +8,6 @@ import (
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/google/uuid"
-	"github.com/tidwall/gjson"
 
 	"parley/internal/core/message"
 	"parley/internal/core/task"
@@ -21,7 +20,7 @@ const (
 )
 
 // handler is the SDK's RequestHandler on Parley's own store.
-type handler struct{ *Door }
+type handler struct{ *Transport }
 
 // task finds one of the caller's tasks with the agent whose endpoint this is.
 func (e *exchange) task(ctx context.Context, typed sdk.TaskID) (task.Task, error) {
@@ -107,7 +106,8 @@ func (handler) ListTasks(ctx context.Context, request *sdk.ListTasksRequest) (*s
 
 // namesStatus looks at a list request as it was sent, because the SDK reads an unknown status as none.
 func (e *exchange) namesStatus() bool {
-	sent := cmp.Or(e.request.URL.Query().Get("status"), gjson.GetBytes(e.body, "params.status").Str)
+	inBody, _ := peek(e.body).Params.Status.(string)
+	sent := cmp.Or(e.request.URL.Query().Get("status"), inBody)
 	// The JavaScript client sends UNRECOGNIZED when its caller leaves the status out.
 	return e.version == sdk.Version && !slices.Contains([]string{"", statePrefix + "UNSPECIFIED", "UNRECOGNIZED"}, sent)
 }

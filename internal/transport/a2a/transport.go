@@ -9,7 +9,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"io"
 	"net/http"
 	"net/url"
@@ -20,8 +19,8 @@ import (
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/a2aproject/a2a-go/v2/a2acompat/a2av0"
 	"github.com/a2aproject/a2a-go/v2/a2asrv"
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/tidwall/gjson"
 
 	"parley/internal/auth/caller"
 	"parley/internal/core/agent"
@@ -40,8 +39,8 @@ const (
 
 var spokenVersion = regexp.MustCompile(`^(1|(1\.0|0\.3)(\.[0-9]+)?)?$`)
 
-// Door serves /a2a/{person}/{agent} and everything under it.
-type Door struct {
+// Transport serves /a2a/{person}/{agent} and everything under it.
+type Transport struct {
 	Gate     *caller.Gate
 	Relay    *message.Relay
 	Sessions *agent.Sessions
@@ -53,24 +52,24 @@ type Door struct {
 	Wait time.Duration
 }
 
-// Handler routes requests to the door.
-func (d *Door) Handler() http.Handler {
+// Handler routes requests under /a2a.
+func (t *Transport) Handler() http.Handler {
 	keepAlive := a2asrv.WithTransportKeepAlive(keepAliveInterval)
-	h := handler{d}
+	h := handler{t}
 	rpc, oldRPC := a2asrv.NewJSONRPCHandler(h, keepAlive), a2av0.NewJSONRPCHandler(h, keepAlive)
 	rest, oldREST := a2asrv.NewRESTHandler(h, keepAlive), a2av0.NewRESTHandler(h, keepAlive)
 
 	// The two versions share no method name and no path, so a request that names no version still shows which it is.
-	protocol := d.admit(func(e *exchange, r *http.Request) {
-		admitted, err := d.Gate.Limits.Admit(r, e.me.Account, message.MaxRequestBytes)
+	protocol := t.admit(func(e *exchange, r *http.Request) {
+		admitted, err := t.Gate.Limits.Admit(r, e.me.Account, message.MaxRequestBytes)
 		if err != nil {
-			d.turnAway(e.ResponseWriter, r, err)
+			t.turnAway(e.ResponseWriter, r, err)
 			return
 		}
 		defer admitted.Release()
 		body, err := readBody(e, admitted)
 		if err != nil {
-			d.turnAway(e.ResponseWriter, r, err)
+			t.turnAway(e.ResponseWriter, r, err)
 			return
 		}
 		e.body = body
@@ -82,7 +81,7 @@ func (d *Door) Handler() http.Handler {
 			oldREST.ServeHTTP(e, r)
 		case r.URL.Path != "/":
 			rest.ServeHTTP(e, r)
-		case !strings.HasPrefix(askedVersion(r), "1") && strings.Contains(gjson.GetBytes(body, "method").Str, "/"):
+		case !strings.HasPrefix(askedVersion(r), "1") && strings.Contains(peek(body).Method, "/"):
 			e.version = a2av0.Version
 			oldRPC.ServeHTTP(e, r)
 		default:
@@ -91,27 +90,27 @@ func (d *Door) Handler() http.Handler {
 	})
 
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /a2a/{person}/{agent}"+a2asrv.WellKnownAgentCardPath, d.serveCard)
-	mux.HandleFunc("GET /a2a/{person}/{agent}", d.serveCard) // where the Go client looks, given the endpoint
-	mux.Handle("GET /a2a/{person}/{agent}/files/{id}", d.admit(d.serveFile))
+	mux.HandleFunc("GET /a2a/{person}/{agent}"+a2asrv.WellKnownAgentCardPath, t.serveCard)
+	mux.HandleFunc("GET /a2a/{person}/{agent}", t.serveCard) // where the Go client looks, given the endpoint
+	mux.Handle("GET /a2a/{person}/{agent}/files/{id}", t.admit(t.serveFile))
 	mux.Handle("/a2a/{person}/{agent}", protocol)
 	mux.Handle("/a2a/{person}/{agent}/{path...}", protocol)
 	return http.NewCrossOriginProtection().Handler(mux)
 }
 
 // admit finds out who is calling whom.
-func (d *Door) admit(serve func(*exchange, *http.Request)) http.HandlerFunc {
+func (t *Transport) admit(serve func(*exchange, *http.Request)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		e := &exchange{door: d, request: r, version: sdk.Version}
+		e := &exchange{transport: t, request: r, version: sdk.Version}
 		var err error
-		if e.me, err = d.Gate.Bearer(r, caller.A2A); err == nil {
+		if e.me, err = t.Gate.Bearer(r, caller.A2A); err == nil {
 			e.agent, err = addressedAgent(r)
 		}
 		if err != nil {
-			d.turnAway(w, r, err)
+			t.turnAway(w, r, err)
 			return
 		}
-		e.Response = bearer.Respond(e.me, w, r, d.turnAway)
+		e.Response = bearer.Respond(e.me, w, r, t.turnAway)
 		if !spokenVersion.MatchString(askedVersion(r)) {
 			e.err = sdk.NewError(sdk.ErrVersionNotSupported, "This endpoint speaks A2A 1.0 and 0.3.")
 		}
@@ -132,7 +131,23 @@ func addressedAgent(r *http.Request) (string, error) {
 	return named.String(), nil
 }
 
-func (d *Door) endpoint(address string) string { return agent.Endpoint(d.URL, address) }
+func (t *Transport) endpoint(address string) string { return agent.Endpoint(t.URL, address) }
+
+// asTheSDKReads accepts what the SDK's decoder does.
+var asTheSDKReads = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
+// peeked is the parts of a JSON-RPC request that the SDK does not pass on.
+type peeked struct {
+	Method string `json:"method"`
+	Params struct {
+		Status any `json:"status"`
+	} `json:"params"`
+}
+
+func peek(body []byte) (request peeked) {
+	_ = json.Unmarshal(body, &request, asTheSDKReads) // the SDK reports what is wrong with it
+	return request
+}
 
 // readBody also notes broken Unicode, which the SDK's decoder would silently replace.
 func readBody(e *exchange, admitted *overload.Body) ([]byte, error) {
@@ -141,7 +156,7 @@ func readBody(e *exchange, admitted *overload.Body) ([]byte, error) {
 		return nil, err
 	}
 	body = bytes.TrimPrefix(body, []byte("\uFEFF"))
-	if len(body) > 0 && !jsontext.Value(body).IsValid() && json.Valid(body) {
+	if len(body) > 0 && !jsontext.Value(body).IsValid() && jsontext.Value(body).IsValid(asTheSDKReads) {
 		e.err = refusal.New(refusal.Invalid, "The request holds broken Unicode, or the same name twice in an object.")
 	}
 	return body, nil

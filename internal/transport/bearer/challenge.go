@@ -17,9 +17,26 @@ import (
 func Refuse(w http.ResponseWriter, r *http.Request, public *url.URL, err error) {
 	refused := refusal.From(r.Context(), err)
 	Challenge(w.Header(), r, public, refused)
+	WriteRefusal(w, Status(refused), refused)
+}
+
+// Status is the HTTP status that an agent gets with a refusal.
+func Status(refused *refusal.Error) int {
+	switch refused.Code {
+	case refusal.Invalid, refusal.UnknownRecipient, refusal.KeyReused, refusal.TaskEnded:
+		return http.StatusBadRequest
+	}
+	if status := refused.Status(); status != http.StatusUnprocessableEntity {
+		return status
+	}
+	return http.StatusForbidden // permissions and brakes
+}
+
+// WriteRefusal writes a refusal as JSON.
+func WriteRefusal(w http.ResponseWriter, status int, refused *refusal.Error) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Del("Content-Length") // of the response that this replaces
-	w.WriteHeader(refused.Status())
+	w.WriteHeader(status)
 	_ = json.MarshalWrite(w, api.Failure{Error: refused}, jsontext.AllowInvalidUTF8(true)) // the client may have gone
 }
 
