@@ -115,7 +115,8 @@ func TestOnlyWhatWasShownIsRead(t *testing.T) {
 	pageHolds(t, ana, fmt.Sprintf(`document.querySelector("#message-%s img").naturalWidth`, charts[6].ID))
 	expect(t, ana, "pictures move nothing as they load", fmt.Sprint(height, "===", reserved, "&&", isOnScreen(charts[6])))
 	expect(t, ana, "a picture opens when clicked", `document.querySelector(".message-body a[href^='/attachments/'] > img")`)
-	if unread() < 9 {
-		t.Errorf("only %d of 12 pictures are unread", unread())
+	apptest.Until(t, "the hit is read", func() bool { return unread() < 12 })
+	if unread() < 10 || app.Count("copies WHERE unread AND message_id = $1", charts[5].ID) != 1 {
+		t.Errorf("only %d of 12 pictures are unread, or the one above the hit is not", unread())
 	}
 }

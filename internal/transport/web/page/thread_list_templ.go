@@ -322,7 +322,7 @@ func ThreadRow(s message.Summary, me string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if s.New > 0 {
+		if s.New > 1 || s.New == 1 && !awaitsDecision(s.Last) {
 			templ_7745c5c3_Err = view.Badge(view.Neutral, newCount(s.New)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

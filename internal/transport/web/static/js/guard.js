@@ -47,11 +47,14 @@ function tookAnothersPlace(control, { detail, clientX: x, clientY: y }) {
   });
 }
 
-document.addEventListener("refreshing", () => {
+function noteLayout() {
   const shown = [...document.querySelectorAll(controls)].filter((control) => control.checkVisibility());
   layouts = layouts.filter(({ at }) => isRecent(at));
   layouts.push({ at: performance.now(), controls: shown.map((control) => ({ control, box: control.getBoundingClientRect(), meaning: meaningOf(control) })) });
-});
+}
+
+document.addEventListener("refreshing", noteLayout);
+document.addEventListener("htmx:beforeSwap", noteLayout);
 
 document.addEventListener("click", (event) => {
   const { target } = event;

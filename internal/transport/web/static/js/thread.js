@@ -6,6 +6,7 @@
 import { trackSeen } from "./seen.js";
 
 const nearEndPixels = 48;
+const sliverPixels = 56; // so little of a message shows none of its words
 const prefetchPixels = 800;
 const restMilliseconds = 120;
 
@@ -35,7 +36,7 @@ function follow(thread) {
     const [top, bottom] = [head.getBoundingClientRect().bottom, foot.getBoundingClientRect().top];
     return [...thread.querySelectorAll("article")].filter((message) => {
       const box = message.getBoundingClientRect();
-      return box.bottom > top && box.top + nearEndPixels < bottom;
+      return box.bottom - sliverPixels > top && box.top + sliverPixels < bottom;
     });
   }
 
