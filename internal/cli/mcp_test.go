@@ -20,6 +20,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/uuid"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 
@@ -184,6 +185,7 @@ func TestFilesGoFromDiskToDisk(t *testing.T) {
 	if status := reviewer.git("status", "--short", "--untracked-files=all"); status != "?? .gitignore\n" {
 		t.Errorf("Git sees:\n%s", status)
 	}
+	mustHold(t, m.try("read_attachment", apptest.Args{"id": uuid.NewString(), "save": true}).Raw, "not_found")
 	page := m.call("read_attachment", apptest.Args{"id": files.Get("0.id").Str, "save": false})
 	if !page.Get("more").Bool() || len(page.Raw) > 40_000 || !strings.Contains(page.Get("next").Str, `"save": true`) {
 		t.Errorf("a model was given a page of %d bytes", len(page.Raw))

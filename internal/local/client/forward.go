@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"io"
 	"net"
 	"net/http"
 
@@ -17,6 +16,8 @@ import (
 
 // ForwardedRevision is the last revision of MCP in which a request needs nothing but its own parameters.
 const ForwardedRevision = "2025-11-25"
+
+const largeBody = 1 << 20
 
 // ErrNotSent is joined to a failure that came before the server could have seen the request.
 var ErrNotSent = errors.New("nothing was sent")
@@ -36,7 +37,7 @@ func (c *Client) Forward(ctx context.Context, method string, params, result any)
 		return err
 	}
 	limit := answerTime + longestPoll
-	if len(body) > 1<<20 {
+	if len(body) > largeBody {
 		limit = uploadTime
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
@@ -56,9 +57,11 @@ func (c *Client) Forward(ctx context.Context, method string, params, result any)
 		return c.explain(err)
 	}
 	defer response.Body.Close()
-	if body, err = io.ReadAll(response.Body); err != nil {
+	read := bytes.NewBuffer(make([]byte, 0, min(max(0, response.ContentLength), largeBody)+bytes.MinRead))
+	if _, err := read.ReadFrom(response.Body); err != nil {
 		return c.explain(err)
 	}
+	body = read.Bytes()
 	answer := struct {
 		Result any            `json:"result"`
 		Error  *jsonrpc.Error `json:"error"`

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
 
 	"parley/internal/api"
 	"parley/internal/core/message"
@@ -101,11 +102,13 @@ func (s *Server) save(ctx context.Context, t tool, args arguments) (*sdk.CallToo
 	delete(args, "find")
 	args.set("offset", -1) // the shortest page that says who sent it
 	answered, err := s.forward(ctx, t, args)
-	if err != nil || answered.IsError {
-		return answered.result(), err
+	if err != nil {
+		return nil, err
+	} else if gjson.GetBytes(answered, "isError").Bool() {
+		return s.output.standIn(answered), nil
 	}
 	var page api.AttachmentPage
-	if err := json.Unmarshal(answered.Structured, &page); err != nil {
+	if err := json.Unmarshal([]byte(gjson.GetBytes(answered, "structuredContent").Raw), &page); err != nil {
 		return nil, err
 	}
 	content, err := s.download(ctx, page.ID.String())

@@ -1,6 +1,7 @@
 package stdio
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -24,6 +25,8 @@ const (
 	retryTime = 15 * time.Second
 	// lastRetry keeps a call within the minute after which harnesses give up on it.
 	lastRetry = 50 * time.Second
+
+	longestRefusal = 4 << 10
 )
 
 // arguments stay as the model wrote them, so that the server is their only judge.
@@ -37,37 +40,12 @@ func (a arguments) set(name string, value any) {
 	a[name], _ = json.Marshal(value) // this package's own values always encode
 }
 
-// answer is a tool's result.
-type answer struct {
-	Content []struct {
-		Type     string `json:"type"`
-		Text     string `json:"text"`
-		Data     []byte `json:"data"`
-		MIMEType string `json:"mimeType"`
-	} `json:"content"`
-	Structured jsontext.Value `json:"structuredContent"`
-	IsError    bool           `json:"isError"`
-}
-
-func (a answer) result() *sdk.CallToolResult {
-	result := &sdk.CallToolResult{IsError: a.IsError}
-	if a.Structured != nil {
-		result.StructuredContent = json.RawMessage(a.Structured)
-	}
-	for _, part := range a.Content {
-		if part.Type == "image" {
-			result.Content = append(result.Content, &sdk.ImageContent{Data: part.Data, MIMEType: part.MIMEType})
-		} else {
-			result.Content = append(result.Content, &sdk.TextContent{Text: part.Text})
-		}
-	}
-	return result
-}
-
-// outage gives the refusal if the server answered that it could not finish just now.
-func (a answer) outage() error {
+// outageIn gives the refusal if a result says that the server could not finish just now.
+func outageIn(result jsontext.Value) error {
 	var failure api.Failure
-	if a.IsError && len(a.Content) > 0 && json.Unmarshal([]byte(a.Content[0].Text), &failure) == nil &&
+	// A refusal is short, and a long result is not worth reading through.
+	if len(result) < longestRefusal && gjson.GetBytes(result, "isError").Bool() &&
+		json.Unmarshal([]byte(gjson.GetBytes(result, "content.0.text").Str), &failure) == nil &&
 		failure.Error != nil && failure.Error.Code == refusal.Unavailable {
 		return failure.Error
 	}
@@ -111,11 +89,14 @@ func (s *Server) call(ctx context.Context, t tool, raw json.RawMessage) (*sdk.Ca
 		args.set("key", rand.Text())
 	}
 	answered, err := s.forward(ctx, t, args)
-	return answered.result(), err
+	if err != nil {
+		return nil, err
+	}
+	return s.output.standIn(answered), nil
 }
 
 // forward tries again while the server is away, wherever that cannot do a thing twice.
-func (s *Server) forward(ctx context.Context, t tool, args arguments) (answered answer, err error) {
+func (s *Server) forward(ctx context.Context, t tool, args arguments) (answered jsontext.Value, err error) {
 	remote, err := s.client()
 	if err != nil {
 		return answered, err
@@ -124,9 +105,11 @@ func (s *Server) forward(ctx context.Context, t tool, args arguments) (answered 
 	var failedAt time.Time
 	mayHaveArrived := false
 	for {
-		answered = answer{}
+		answered = nil
 		if err = remote.Forward(ctx, "tools/call", object{"name": t.Name, "arguments": args}, &answered); err == nil {
-			if err = answered.outage(); err == nil {
+			if answered.Kind() != '{' || !bytes.ContainsRune(answered, '"') {
+				return nil, errors.New("the server's answer holds no result")
+			} else if err = outageIn(answered); err == nil {
 				s.Called()
 			}
 		}

@@ -32,6 +32,7 @@ type Server struct {
 	Version string
 
 	protocol *sdk.Server
+	output   output
 	remote   atomic.Pointer[client.Client]
 	// stale is set while the tools may not be the server's: it was away, and may come back upgraded.
 	stale    atomic.Bool
@@ -46,6 +47,7 @@ func (s *Server) Run(ctx context.Context, in io.ReadCloser, out io.WriteCloser) 
 	defer s.inflight.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	s.output.WriteCloser = out
 	self := &sdk.Implementation{Name: "parley", Version: s.Version}
 	s.harness.Store(&sdk.Implementation{Name: "parley-cli", Version: s.Version})
 	instructions, tools, err := s.greet(ctx)
@@ -61,7 +63,7 @@ func (s *Server) Run(ctx context.Context, in io.ReadCloser, out io.WriteCloser) 
 	})
 	s.offer(tools)
 	s.protocol.AddReceivingMiddleware(s.keepCurrent(ctx))
-	return s.protocol.Run(ctx, &sdk.IOTransport{Reader: in, Writer: out, MaxLineLength: message.MaxRequestBytes})
+	return s.protocol.Run(ctx, &sdk.IOTransport{Reader: in, Writer: &s.output, MaxLineLength: message.MaxRequestBytes})
 }
 
 func (s *Server) client() (*client.Client, error) {
