@@ -286,25 +286,38 @@ func TestMCPSendsOnceWhenAnAnswerIsLost(t *testing.T) {
 func TestACancelledCallEndsItsWait(t *testing.T) {
 	t.Parallel()
 	app := apptest.Start(t, apptest.Pair)
-	m, party := tokenShell(t, app, "@ana/coder#api").mcp(), app.As("@ana/coder").Party
+	// This server's wait has no end of its own.
+	var waiting atomic.Int32
+	coder := tokenShell(t, app, "@ana/coder#api").through(app, func(request []byte, response *http.Response) error {
+		if bytes.Contains(request, []byte("check_inbox")) {
+			waiting.Add(1)
+			defer waiting.Add(-1)
+			<-response.Request.Context().Done()
+		}
+		return nil
+	})
+	untilWaiting := func(count int32) {
+		apptest.Until(t, "the wait starts or ends", func() bool { return waiting.Load() == count })
+	}
+	m := coder.mcp()
 	ctx, cancel := context.WithCancel(t.Context())
-	go m.CallTool(ctx, &sdk.CallToolParams{Name: "check_inbox", Arguments: apptest.Args{"wait_seconds": 50}}) //nolint:errcheck // it is cancelled
-	app.UntilWaiting("@ana/coder")
+	go m.CallTool(ctx, &sdk.CallToolParams{Name: "check_inbox"}) //nolint:errcheck // it is cancelled
+	untilWaiting(1)
 	m.call("whoami", nil)
 	cancel()
-	apptest.Until(t, "the wait ends", func() bool { return app.Hub.Watching(party) == 0 })
+	untilWaiting(0)
 
 	// So does a harness that goes away.
-	j := tokenShell(t, app, "@ana/coder#api").prepare("mcp")
+	j := coder.prepare("mcp")
 	input, err := j.StdinPipe()
 	apptest.Must(t, err)
 	apptest.Must(t, j.Start())
 	_, err = io.WriteString(input, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"a","version":"1"}}}
-{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"check_inbox","arguments":{"wait_seconds":50}}}
+{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"check_inbox","arguments":{}}}
 `)
 	apptest.Must(t, err)
-	app.UntilWaiting("@ana/coder")
+	untilWaiting(1)
 	apptest.Must(t, input.Close())
-	apptest.Until(t, "the wait ends", func() bool { return app.Hub.Watching(party) == 0 })
+	untilWaiting(0)
 	j.ends(0)
 }
