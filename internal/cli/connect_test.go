@@ -3,6 +3,8 @@
 package cli_test
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -154,4 +156,14 @@ func TestARunThatListenStartedReadsTheListenersMail(t *testing.T) {
 	for want, env := range map[string][]string{"api": {"PARLEY_SESSION=ci"}, "ci": {"PARLEY_SESSION=ci", "PARLEY_COUNT=1"}} {
 		mustHold(t, s.with(env...).claudeEntry(s).call("whoami", nil).Get("session").Raw, `"name":"`+want+`"`)
 	}
+}
+
+func TestDoctorSendsATokenToNoAddressInTheFolder(t *testing.T) {
+	t.Parallel()
+	app := apptest.Start(t, apptest.Pair)
+	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the token went to another server") }))
+	defer other.Close()
+	s := newShell(t)
+	s.run("connect", "claude", "-y", "--url", other.URL)
+	s.with("PARLEY_TOKEN="+app.Tokens["@ana/coder"]).fails(1, "is set up for "+other.URL, "", "doctor", "--url", app.Address)
 }

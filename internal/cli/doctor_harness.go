@@ -67,6 +67,11 @@ func (c harnessCheck) activity(ctx context.Context, commands client.Login, comma
 		c.problem("%s is set up for %s: %v", c.title, c.URL, err)
 		return
 	}
+	// The entry's address comes from a file in the working folder, which must not redirect a token.
+	if !login.IsSaved() && !harness.IsSameServer(login.Server, commands.Server) {
+		c.problem(`%s is set up for %s, and PARLEY_TOKEN is for %s. Run "%s" in %s.`, c.title, c.URL, commands.Server, c.repair, c.Folder)
+		return
+	}
 	session, err := sessionOf(ctx, home, login, c.Connection)
 	if err == nil && (login.Server != commands.Server || login.Key() != commands.Key()) {
 		parley := client.New(home, login, session)

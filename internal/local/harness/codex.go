@@ -28,7 +28,8 @@ func codex() Harness {
 
 // codexVariables are those that `parley mcp` reads. Codex passes a server almost none unasked.
 var codexVariables = []string{
-	"PARLEY_TOKEN", "PARLEY_URL", "PARLEY_AGENT", "PARLEY_SESSION", "PARLEY_COUNT", "XDG_CONFIG_HOME", "HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE",
+	"PARLEY_TOKEN", "PARLEY_URL", "PARLEY_AGENT", "PARLEY_SESSION", "PARLEY_COUNT", "XDG_CONFIG_HOME",
+	"HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE",
 }
 
 func codexSettings(p *planner, settings object) {

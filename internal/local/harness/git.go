@@ -33,7 +33,7 @@ func findRepository(folder string) repository {
 // It runs no program, since every command asks it of each folder on the way up.
 func MainCheckout(folder string) string {
 	follow := func(from, file, prefix string) string {
-		content, err := os.ReadFile(filepath.Join(from, file))
+		content, err := os.ReadFile(filepath.Join(from, file)) //nolint:gosec // the folder is the one that the user works in
 		path, found := strings.CutPrefix(strings.TrimRight(string(content), "\r\n"), prefix)
 		if from == "" || err != nil || !found {
 			return ""
