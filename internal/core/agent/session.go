@@ -8,7 +8,6 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"parley/internal/auth/caller"
-	"parley/internal/delivery/live"
 	"parley/internal/input/address"
 )
 
@@ -74,9 +73,7 @@ func (s *Sessions) Visit(ctx context.Context, me *caller.Caller, name string) (v
 		return visit, err
 	}
 	hash := SessionHash(me, me.Address, name)
-	live.Aside(func() { // a long poll may follow
-		err = me.DB.Call(ctx, &visit, "open_session($1, $2)", hash, me.SealText(me.Party, sessionNameField+string(hash), name))
-	})
+	err = me.DB.Call(ctx, &visit, "open_session($1, $2)", hash, me.SealText(me.Party, sessionNameField+string(hash), name))
 	if err != nil {
 		return visit, err
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/google/uuid"
 
 	"parley/internal/auth/caller"
-	"parley/internal/delivery/live"
 	"parley/internal/input/cursor"
 	"parley/internal/refusal"
 )
@@ -69,7 +68,7 @@ func (r *Relay) Inbox(ctx context.Context, me *caller.Caller, q InboxQuery) (pag
 
 	watch := r.hub.Watch(me.Party)
 	defer watch.Close()
-	live.Aside(func() { page, err = r.readInTurn(ctx, me, q) })
+	page, err = r.readInTurn(ctx, me, q)
 	if err != nil || len(page.Messages) > 0 {
 		return page, err
 	}

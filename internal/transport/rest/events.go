@@ -97,7 +97,7 @@ func (s *stream) follow(ctx context.Context, watch *live.Watch) error {
 }
 
 func (s *stream) look(ctx context.Context) (err error) {
-	live.Aside(func() { s.last, err = webhook.Stream(ctx, s.me, s.session, s.last.Cursor, messagesPerWake) })
+	s.last, err = webhook.Stream(ctx, s.me, s.session, s.last.Cursor, messagesPerWake)
 	return err
 }
 
