@@ -159,6 +159,7 @@ func TestAStreamKeepsItsSessionPresentAndGetsWhatASiblingLetLapse(t *testing.T) 
 
 	app.SQL(`UPDATE sessions SET last_seen_at = now() - interval '11 minutes'`)
 	apptest.Until(t, "the stream's session alone is present", func() bool { return app.Count(`sessions WHERE is_present(agent_id, number)`) == 1 })
+	s.wakesFor(toReviewer(app)) // so it was not the stream's end that noted it
 }
 
 func TestStreamsCountAgainstAnAccountsShareUntilTheyClose(t *testing.T) {
