@@ -40,15 +40,16 @@ type session struct {
 }
 
 var suites = map[string]func(*session){
-	"relay":   relaySuite,
-	"search":  searchSuite,
-	"doors":   doorsSuite,
-	"crowd":   crowdSuite,
-	"growth":  growthSuite,
-	"scale":   scaleSuite,
-	"stdio":   stdioSuite,
-	"waiters": waitersSuite,
-	"wide":    widePostSuite,
+	"relay":     relaySuite,
+	"search":    searchSuite,
+	"haystacks": haystacksSuite,
+	"doors":     doorsSuite,
+	"crowd":     crowdSuite,
+	"growth":    growthSuite,
+	"scale":     scaleSuite,
+	"stdio":     stdioSuite,
+	"waiters":   waitersSuite,
+	"wide":      widePostSuite,
 }
 
 func main() {

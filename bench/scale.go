@@ -9,7 +9,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"parley/internal/ops/packing"
+	"parley/internal/ops/indexing"
 )
 
 const (
@@ -79,7 +79,7 @@ func (p filled) firstSearch() {
 	start := time.Now()
 	p.agent(recipient(0)).call("search_messages", `"query":"%s"`, rareWord).expect(1)
 	searched := time.Since(start)
-	for p.count("signature_packs WHERE slices IS NOT NULL") < p.Messages/busyPairs/packing.Size {
+	for p.count("signature_packs WHERE slices IS NOT NULL") < p.Messages/busyPairs/indexing.PackSize {
 		time.Sleep(50 * time.Millisecond)
 	}
 	fmt.Printf("the first search%s took %d ms, and packing then took %.2g s\n", p.label, searched.Milliseconds(), (time.Since(start) - searched).Seconds())

@@ -87,13 +87,15 @@ type ThreadPage struct {
 // SearchMessages finds messages by their words.
 var SearchMessages = declare[SearchMessagesArgs, Page](Operation{
 	Name: "search_messages", Method: http.MethodGet, Path: "/search", ReadOnly: true,
-	Description: "Messages that hold all of these whole words, newest first." + untrustedNotice,
+	Description: "Messages that hold all of these words and pass each filter, newest first." + untrustedNotice,
 })
 
 // SearchMessagesArgs is a query.
 type SearchMessagesArgs struct {
-	Query  string    `json:"query"`
-	Thread uuid.UUID `json:"thread,omitzero" of:"thread"`
+	Query   string    `json:"query,omitzero" doc:"optional with from or project"`
+	From    string    `json:"from,omitzero" doc:"author's address"`
+	Project string    `json:"project,omitzero"`
+	Thread  uuid.UUID `json:"thread,omitzero" of:"thread"`
 	Paging
 }
 

@@ -35,6 +35,7 @@ func TestEveryToolHasACommand(t *testing.T) {
 		{"list_threads", "threads --limit 1", "more", "true"},
 		{"read_thread", "read " + opened.Thread.String(), "messages.0.id", id},
 		{"search_messages", "search review", "messages.0.id", id},
+		{"search_messages", "search --from ben/reviewer", "messages.#.id", `["` + id + `"]`},
 		{"mark_messages", "mark read " + id, "changed.0", id},
 		{"read_attachment", "read --attachment " + id, "", ""},
 		{"set_status", "status in review", "untrusted.status", "in review"},

@@ -14,7 +14,7 @@ import (
 	"parley/internal/core/contact"
 	"parley/internal/core/message"
 	"parley/internal/db"
-	"parley/internal/ops/packing"
+	"parley/internal/ops/indexing"
 	"parley/internal/testkit/apptest"
 )
 
@@ -75,7 +75,7 @@ func newWorld(t *testing.T) *world {
 	app.Send("@cyd/scout", message.Draft{To: []string{"@ana/coder"}, Body: "in requests"})
 	app.Send("@ana/coder", message.Draft{Project: "ana/launch", Body: "posted for @ben/reviewer"})
 	app.Send("@eve/spy", message.Draft{To: []string{"@eve"}, Body: "her own"})
-	apptest.Must(t, packing.Pack(ctx, app.Store.Jobs, ana.Account, 2))
+	apptest.Must(t, indexing.Pack(ctx, app.Store.Jobs, ana.Account, 2))
 	apptest.Must(t, message.See(ctx, ana, first.ID))
 	_, err := contact.Request(ctx, app.As("@cyd"), "@ana")
 	apptest.Must(t, err)

@@ -45,13 +45,19 @@ func (w world) backUp() (dir, ledger string) {
 }
 
 // restore serves a new database that is filled from a backup, with the key and the ledger in data.
-func (w world) restore(dir, data string) world {
+func (w world) restore(dir, data string) world { return w.serve(w.restoreStore(dir, data)) }
+
+func (w world) restoreStore(dir, data string) *server.Store {
 	url := apptest.NewStore(w.t).AdminURL
 	location := server.Location{DatabaseURL: url, Keys: filepath.Join(data, "keys"), Data: w.t.TempDir()}
 	must(w.t, location.Restore(w.t.Context(), dir, io.Discard))
 	store, err := location.Open(w.t.Context(), io.Discard)
 	must(w.t, err)
 	w.t.Cleanup(func() { must(w.t, store.Close()) })
+	return store
+}
+
+func (w world) serve(store *server.Store) world {
 	app := *w.App
 	app.Store = store
 	return world{app.Node(), w.t}

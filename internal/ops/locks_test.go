@@ -5,7 +5,7 @@ import (
 
 	"parley/internal/core/agent"
 	"parley/internal/core/message"
-	"parley/internal/ops/packing"
+	"parley/internal/ops/indexing"
 	"parley/internal/ops/purge"
 	"parley/internal/testkit/apptest"
 )
@@ -34,10 +34,10 @@ func TestRemovingMailLocksInTheWritersOrder(t *testing.T) {
 			w.Send("@ana", message.Draft{Thread: first.Thread, Body: "second"})
 			must(t, agent.SetGrant(ctx, w.As("@cyd"), "@cyd/scout", agent.Grant{Kind: "person", Person: "@ana"}))
 			task := w.Send("@cyd/scout", message.Draft{To: []string{"@ana/coder"}, Body: "request", TaskState: message.Submitted})
-			must(t, packing.Pack(ctx, w.Store.Jobs, ana.Account, 1))
+			must(t, indexing.Pack(ctx, w.Store.Jobs, ana.Account, 1))
 			// The pack over the first message is made again, and so has the highest id.
 			w.SQL(`DELETE FROM ` + firstPack)
-			must(t, packing.Pack(ctx, w.Store.Jobs, ana.Account, 1))
+			must(t, indexing.Pack(ctx, w.Store.Jobs, ana.Account, 1))
 			equal(t, "packs", w.Count(`signature_packs`), 3)
 			remove := func() error { return message.EmptyTrash(ctx, ana) }
 			if c.trash {

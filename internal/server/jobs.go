@@ -17,6 +17,7 @@ import (
 	"parley/internal/job"
 	"parley/internal/ops/backup"
 	"parley/internal/ops/health"
+	"parley/internal/ops/indexing"
 	"parley/internal/ops/purge"
 	"parley/internal/ops/rotation"
 	"parley/internal/transport/a2a"
@@ -33,6 +34,7 @@ func (s *Server) jobs() []job.Job {
 		purge.Job{Monitor: monitor, Every: s.settings.Upkeep},
 		health.ClockJob{Monitor: monitor},
 		s.packer,
+		indexing.NewReindexer(pool, store.Ring),
 		keyForgetter{gate: s.Gate},
 		rotation.Node{
 			ID: uuid.New(), Jobs: pool, Ring: store.Ring, Source: store.keyFile(),

@@ -22,8 +22,8 @@ import (
 	"parley/internal/delivery/webhook"
 	"parley/internal/job"
 	"parley/internal/ops/disk"
+	"parley/internal/ops/indexing"
 	"parley/internal/ops/operator"
-	"parley/internal/ops/packing"
 	"parley/internal/overload"
 	"parley/internal/transport/web"
 )
@@ -46,7 +46,7 @@ type Server struct {
 	Mail *smtp.Sender
 
 	store    *Store
-	packer   *packing.Packer
+	packer   *indexing.Packer
 	runner   *job.Runner
 	disk     *disk.Guard // nil unless the database is a private one that lasts
 	settings Settings
@@ -96,7 +96,7 @@ func New(ctx context.Context, store *Store, settings Settings, listener net.List
 	s.DB.OnChange = s.Hub.Publish
 	s.DB.OnLoss = store.Jobs.Reset
 	s.Gate = caller.NewGate(s.DB, store.Ring, load)
-	s.Relay, s.packer = message.NewRelay(s.Hub), packing.New(store.Jobs)
+	s.Relay, s.packer = message.NewRelay(s.Hub), indexing.NewPacker(store.Jobs)
 	s.Relay.OnSearch = s.packer.Searched
 	if store.Cluster != nil && !store.Throwaway {
 		s.disk = disk.NewGuard(store.backups().Database)

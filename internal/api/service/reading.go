@@ -47,7 +47,10 @@ func (c *Call) searchMessages(ctx context.Context, args api.SearchMessagesArgs) 
 		return api.Page{}, err
 	}
 	page, err := byAnyID(ctx, c, args.Thread, threadID, func(thread uuid.UUID) (message.Page, error) {
-		return c.Relay.Search(ctx, c.Me, message.SearchQuery{Words: words, Thread: thread, After: args.After, Size: sizeOf(args.Limited)})
+		return c.Relay.Search(ctx, c.Me, message.SearchQuery{
+			Words: words, SearchFilters: message.SearchFilters{From: args.From, Project: args.Project},
+			Thread: thread, After: args.After, Size: sizeOf(args.Limited),
+		})
 	})
 	return c.page(page), err
 }

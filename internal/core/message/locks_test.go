@@ -8,7 +8,7 @@ import (
 	"parley/internal/core/contact"
 	"parley/internal/core/message"
 	"parley/internal/db"
-	"parley/internal/ops/packing"
+	"parley/internal/ops/indexing"
 	"parley/internal/testkit/apptest"
 )
 
@@ -62,7 +62,7 @@ func TestAnApprovalLocksPacksInOrder(t *testing.T) {
 	held := a.Send(coder, draftTo(reviewer))
 	a.fillInbox(2)
 	a.pack(2)
-	a.must(packing.Pack(t.Context(), a.Store.Jobs, a.As(ana).Account, 2))
+	a.must(indexing.Pack(t.Context(), a.Store.Jobs, a.As(ana).Account, 2))
 	a.hasPacks(2)
 	a.approveBehind(`SELECT FROM signature_packs WHERE id = 1 FOR UPDATE`, held, func() {
 		a.SQL(`SELECT FROM signature_packs WHERE id = 2 FOR UPDATE NOWAIT`)

@@ -10,7 +10,7 @@ import (
 	"parley/internal/core/contact"
 	"parley/internal/core/message"
 	"parley/internal/db"
-	"parley/internal/ops/packing"
+	"parley/internal/ops/indexing"
 	"parley/internal/testkit/apptest"
 )
 
@@ -19,7 +19,7 @@ func (a team) pack(size int) {
 	jobs, err := db.OpenJobs(a.t.Context(), a.Store.AdminURL)
 	if err == nil {
 		defer jobs.Close()
-		err = packing.Pack(a.t.Context(), jobs, a.As(ben).Account, size)
+		err = indexing.Pack(a.t.Context(), jobs, a.As(ben).Account, size)
 	}
 	if err != nil {
 		a.t.Error(err)
@@ -127,7 +127,7 @@ func TestALargeMailboxIsPackedOnceItIsSearched(t *testing.T) {
 	a := startTeam(t)
 	sent := a.Send(ana, message.Draft{To: []string{reviewer}, Body: "walrus"})
 	a.SQL(`INSERT INTO message_keys SELECT vault_id, ('f' || lpad(to_hex(n), 31, '0'))::uuid, '', decode(repeat('00', 32), 'hex')
-		FROM message_keys, generate_series(1, $1::integer) n`, packing.Size)
+		FROM message_keys, generate_series(1, $1::integer) n`, indexing.PackSize)
 	a.holds(a.search(reviewer, "walrus"), sent)
 	apptest.Until(t, "the server packs it", func() bool { return a.Count(`signature_packs WHERE slices IS NOT NULL`) > 0 })
 	a.holds(a.search(reviewer, "walrus"), sent)
@@ -154,7 +154,7 @@ func TestAPostApprovedDuringASearchIsFoundOnce(t *testing.T) {
 			var home int64
 			a.must(a.Store.Jobs.QueryRow(t.Context(), `SELECT project_id FROM messages WHERE id = $1`, held.ID).Scan(&home))
 			if strings.Contains(stop, "signature_packs") {
-				a.must(packing.Pack(t.Context(), a.Store.Jobs, home, 1))
+				a.must(indexing.Pack(t.Context(), a.Store.Jobs, home, 1))
 			}
 			admin, err := db.ConnectAdmin(t.Context(), a.Store.AdminURL)
 			a.must(err)

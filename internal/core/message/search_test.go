@@ -34,7 +34,7 @@ func TestSearchFindsWholeWords(t *testing.T) {
 	for _, words := range []string{"resume", "会议", "ORDERS.total", "v2.4.1", "cents résumé", `"cents" & (is) | !in`, "quarterly.csv"} {
 		a.holds(a.search(reviewer, words), sent)
 	}
-	for _, words := range []string{"cent", "cents dollars", "议会", "v2.4.2", "cen*"} {
+	for _, words := range []string{"cen", "cents dollars", "议会", "v2.4.2", "cen*"} {
 		a.holds(a.search(reviewer, words))
 	}
 	for reader, found := range map[string]int{ana: 1, coder: 1, ben: 1, helper: 0, cyd: 0, scout: 0} {

@@ -18,7 +18,13 @@ const (
 // folder builds folded text.
 type folder struct {
 	folded []byte
+	// cuts are the offsets in folded at which a part of a word starts, other than its first, in order.
+	cuts   []int
+	cutter cutter
 	inWord bool
+	wordAt int
+	// keepsFormatting takes colour codes and Markdown's marks for punctuation.
+	keepsFormatting bool
 	// halfFlag is set between the two regional indicators that make a flag.
 	halfFlag bool
 	// origins holds, if tracing, the range of the original text that each folded byte came from.
@@ -28,17 +34,17 @@ type folder struct {
 }
 
 // fold joins texts with spaces, so that nothing matches across two of them.
-func fold(texts ...string) []byte {
+func fold(texts ...string) *folder {
 	size := 0
 	for _, text := range texts {
 		size += len(text)*3/2 + 4
 	}
-	f := folder{folded: make([]byte, 0, size)}
+	f := &folder{folded: make([]byte, 0, size)}
 	for _, text := range texts {
 		f.addText(text)
 		f.folded = append(f.folded, ' ')
 	}
-	return f.folded
+	return f
 }
 
 func (f *folder) addText(text string) {
@@ -48,16 +54,25 @@ func (f *folder) addText(text string) {
 		case c >= utf8.RuneSelf:
 			at += f.addSegment(text[at:])
 		case asciiWord[c] != 0:
-			f.openWord()
-			folded := f.folded
-			for ; at < len(text) && asciiWord[text[at]] != 0; at++ {
-				folded = append(folded, asciiWord[text[at]])
-			}
-			f.folded = folded
-		default:
+			at = f.addASCII(text, at)
+		case c == ' ':
 			f.closeWord()
-			f.folded = append(f.folded, max(c, ' '))
+			f.folded = append(f.folded, c)
 			at++
+		default:
+			size, isFormatting := f.formatting(text, at)
+			if isFormatting && !f.keepsFormatting {
+				f.cutter.formatted = true
+				at += size
+				continue
+			} else if c == escape {
+				size = 1
+			}
+			f.closeWord()
+			for range size {
+				f.folded = append(f.folded, max(c, ' '))
+			}
+			at += size
 		}
 		if f.tracing {
 			f.trace(start, at)
@@ -68,6 +83,32 @@ func (f *folder) addText(text string) {
 		f.trace(len(text), len(text))
 	}
 }
+
+// addASCII folds the letter or digit at text[at], or a run of small letters, and returns where that ends.
+func (f *folder) addASCII(text string, at int) int {
+	f.openWord()
+	c, this := text[at], upper
+	switch {
+	case isDigit(c):
+		this = digit
+	case c == 's' && f.cutter.last == upper && f.cutter.beforeLast == upper && (at+1 == len(text) || !isSmall(text[at+1])):
+		// It belongs to the capitals, as in getURLs.
+	case isSmall(c):
+		this = lower
+	}
+	f.cutter.addLetter(len(f.folded), this)
+	f.folded = append(f.folded, asciiWord[c])
+	end := at + 1
+	if this == lower && !f.tracing { // no cut comes between small letters
+		for end < len(text) && isSmall(text[end]) {
+			end++
+		}
+		f.folded = append(f.folded, text[at+1:end]...)
+	}
+	return end
+}
+
+func isSmall(c byte) bool { return 'a' <= c && c <= 'z' }
 
 // trace records that whatever was just folded came from text[start:end].
 func (f *folder) trace(start, end int) {
@@ -118,6 +159,7 @@ func (f *folder) addRune(r rune) {
 	case ignored:
 	case letter:
 		f.openWord()
+		f.cutter.addLetter(len(f.folded), caseOf(r))
 		f.folded = appendPlainLetter(f.folded, r)
 	case symbol:
 		indicator := unicode.Is(unicode.Regional_Indicator, r)
@@ -144,11 +186,13 @@ func (f *folder) openWord() {
 	}
 	if !f.inWord {
 		f.folded, f.inWord = append(f.folded, wordStart), true
+		f.wordAt = len(f.folded)
 	}
 }
 
 func (f *folder) closeWord() {
 	if f.inWord {
+		f.cuts = f.cutter.endWord(f.cuts, f.folded[f.wordAt:])
 		f.folded, f.inWord, f.halfFlag = append(f.folded, wordEnd), false, false
 	}
 }

@@ -4,19 +4,16 @@
 // hashed under that reader's search key. A query becomes probes, the bits that a signature must
 // have. The database tests those, and [Query.Matches] drops false hits after decryption.
 //
-// A term is a word without its case or accents, an emoji or other symbol, or one character or two
+// A term is a word without its case, accents or plural ending, a few neighbouring parts of a name such
+// as getUserName, the start of a commit's id, an emoji or other symbol, or one character or two
 // neighbouring characters of a script that is written without spaces. Words joined by punctuation,
 // such as orders.total, are indexed apart and checked as written. Stored signatures depend on all
-// of this, so changing what a term is means rebuilding them.
+// of this, so changing what a term is means a new version, which ops/indexing then builds.
 package search
 
 import (
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/binary"
-	"hash"
 	"iter"
-	"math"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -27,8 +24,13 @@ const (
 	bytesPerTerm  = 2
 	// Sizes come in steps, so that a signature's length tells only roughly how many terms it has.
 	signatureStep = 32
-	// maxSignature fits a B-tree tuple. Past 1,024 terms, false hits grow; true ones are never lost.
-	maxSignature = 2048
+	// maxSignature has room for more terms than the longest body can have.
+	maxSignature = 128 << 10
+	// version is a signature's last byte. The first version had none, so its length is a whole number of
+	// steps. Its terms were whole words, as they were written.
+	version = 2
+
+	mostPooledTerms = 1024
 )
 
 // Terms are the distinct index terms of some text.
@@ -37,22 +39,65 @@ type Terms []string
 var termSets = sync.Pool{New: func() any { return map[string]struct{}{} }}
 
 // Index returns the terms of texts, in order of first appearance.
-func Index(texts ...string) Terms { return distinctTerms(string(fold(texts...))) }
+func Index(texts ...string) Terms {
+	f := fold(texts...)
+	folded := string(f.folded)
+	return distinct(len(folded)/8, func(yield func(string) bool) {
+		for term := range termsOf(folded) {
+			yield(stem(term))
+			// A query for digits alone is not shortened, since it is more likely a number than an id.
+			if isID(term) {
+				for digits := len(term) - len(strings.TrimLeft(term, "0123456789")); digits > shortID; digits-- {
+					yield(term[:digits])
+				}
+			}
+		}
+		for part := range partsOf(folded, f.cuts) {
+			yield(stem(part))
+		}
+	})
+}
 
-func distinctTerms(folded string) Terms {
+func distinct(expected int, all iter.Seq[string]) Terms {
 	seen := termSets.Get().(map[string]struct{})
-	terms := make(Terms, 0, len(folded)/8)
-	for term := range termsOf(folded) {
+	terms := make(Terms, 0, expected)
+	for term := range all {
 		if seen[term] = struct{}{}; len(seen) > len(terms) {
 			terms = append(terms, term)
 		}
 	}
 	// A large set would be slow to clear for every short message after it.
-	if len(seen) <= maxSignature/bytesPerTerm {
+	if len(seen) <= mostPooledTerms {
 		clear(seen)
 		termSets.Put(seen)
 	}
 	return terms
+}
+
+func stemsOf(terms iter.Seq[string]) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		terms(func(term string) bool { return yield(stem(term)) })
+	}
+}
+
+// partsOf yields each run of up to mostParts parts, in the words that have cuts.
+func partsOf(folded string, cuts []int) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		var edges []int
+		for len(cuts) > 0 {
+			end := cuts[0] + strings.IndexByte(folded[cuts[0]:], wordEnd)
+			inside, _ := slices.BinarySearch(cuts, end)
+			edges = append(edges[:0], strings.LastIndexByte(folded[:cuts[0]], wordStart)+1)
+			edges, cuts = append(append(edges, cuts[:inside]...), end), cuts[inside:]
+			for i, from := range edges {
+				for _, to := range edges[i+1 : min(i+1+mostParts, len(edges))] {
+					if !yield(folded[from:to]) {
+						return
+					}
+				}
+			}
+		}
+	}
 }
 
 func termsOf(folded string) iter.Seq[string] {
@@ -80,11 +125,12 @@ func termsOf(folded string) iter.Seq[string] {
 }
 
 // Signature returns the Bloom filter of the terms under one reader's search key. Probe p is set in
-// it if PostgreSQL's get_bit(signature, p % (length(signature) * 8)) is 1.
+// it if PostgreSQL's get_bit(signature, p % ((length(signature) - 1) * 8)) is 1.
 func (t Terms) Signature(searchKey []byte) []byte {
 	steps := max(1, (len(t)*bytesPerTerm+signatureStep-1)/signatureStep)
-	signature := make([]byte, min(steps*signatureStep, maxSignature))
-	bits := uint32(len(signature) * 8) //nolint:gosec // At most 16,384, and 32-bit division is quicker.
+	size := min(steps*signatureStep, maxSignature)
+	signature := make([]byte, size, size+1)
+	bits := uint32(len(signature) * 8) //nolint:gosec // At most a million, and 32-bit division is quicker.
 	hasher := newTermHasher(searchKey)
 	for _, term := range t {
 		for _, probe := range hasher.probes(term) {
@@ -92,25 +138,5 @@ func (t Terms) Signature(searchKey []byte) []byte {
 			signature[bit/8] |= 1 << (bit % 8)
 		}
 	}
-	return signature
-}
-
-// termHasher keeps one keyed HMAC state and one buffer for many terms.
-type termHasher struct {
-	mac     hash.Hash
-	scratch []byte
-}
-
-func newTermHasher(searchKey []byte) termHasher {
-	return termHasher{hmac.New(sha256.New, searchKey), make([]byte, 0, sha256.BlockSize)}
-}
-
-func (h termHasher) probes(term string) (probes [probesPerTerm]int32) {
-	h.mac.Reset()
-	h.mac.Write(append(h.scratch, term...))
-	sum := h.mac.Sum(h.scratch)
-	for i := range probes {
-		probes[i] = int32(binary.BigEndian.Uint32(sum[4*i:]) & math.MaxInt32)
-	}
-	return probes
+	return append(signature, version)
 }

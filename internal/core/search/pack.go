@@ -2,6 +2,8 @@ package search
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"slices"
 
 	"github.com/google/uuid"
@@ -20,7 +22,7 @@ const (
 // first, and each slice is one column of that stack.
 type Pack struct {
 	RunEnds []byte // the id of each run's last message
-	Heights []byte // each signature's number of rows
+	Heights []byte // each signature's number of rows, in two bytes
 	Slices  [][]byte
 }
 
@@ -38,40 +40,52 @@ func NewPack(signatures []Signed) Pack {
 	var pack Pack
 	var stack []byte
 	for i, one := range signatures {
-		pack.Heights = append(pack.Heights, byte(len(one.Signature)/signatureStep)) //nolint:gosec // at most 64
-		stack = append(stack, one.Signature...)
+		filter := everyBit // an older signature needs other probes, so the pack rules nothing out for it
+		if len(one.Signature)%signatureStep == 1 {
+			filter = one.Signature[:len(one.Signature)-1]
+		}
+		pack.Heights = binary.BigEndian.AppendUint16(pack.Heights, uint16(len(filter)/signatureStep)) //nolint:gosec // at most 4,096
+		stack = append(stack, filter...)
 		if (i+1)%runLength == 0 || i+1 == len(signatures) {
 			pack.RunEnds = append(pack.RunEnds, one.ID[:]...)
 		}
 	}
-	rows := len(stack) / signatureStep
-	for column := range Slices {
-		slice := make([]byte, (rows+7)/8)
-		for row := range rows {
-			slice[row/8] |= bitAt(stack, row*Slices+column) << (row % 8)
+	for range Slices {
+		pack.Slices = append(pack.Slices, make([]byte, (len(stack)/signatureStep+7)/8))
+	}
+	for at := 0; at < len(stack); at += 8 {
+		row, firstColumn := at/signatureStep, at%signatureStep*8
+		for set := binary.LittleEndian.Uint64(stack[at:]); set != 0; set &= set - 1 {
+			pack.Slices[firstColumn+bits.TrailingZeros64(set)][row/8] |= 1 << (row % 8)
 		}
-		pack.Slices = append(pack.Slices, slice)
 	}
 	return pack
 }
 
-func bitAt(bits []byte, n int) byte { return bits[n>>3] >> (n & 7) & 1 }
+var everyBit = bytes.Repeat([]byte{0xff}, signatureStep)
+
+func bitAt(slice []byte, n int) byte { return slice[n>>3] >> (n & 7) & 1 }
 
 // Misses returns the spans, newest first, in which no signature has every probe. The pack starts
 // above after, and p holds only the probes' slices, in the probes' order.
 func (p Pack) Misses(after uuid.UUID, probes []int32) (misses []Span) {
-	var rowOf [maxSignature/signatureStep + 1][]int // for each height, the row of each probe
+	rowOf := make([][]int, 0, 64) // for each height, the row of each probe
 	top, missing := 0, false
-	for run := 0; run*runLength < len(p.Heights); run++ {
+	for run := 0; run*len(uuid.Nil) < len(p.RunEnds); run++ {
 		hit := false
-		for _, height := range p.Heights[run*runLength : min((run+1)*runLength, len(p.Heights))] {
+		for at := 2 * run * runLength; at < min(2*(run+1)*runLength, len(p.Heights)); at += 2 {
+			height := int(binary.BigEndian.Uint16(p.Heights[at:]))
+			if height >= len(rowOf) {
+				rowOf = append(rowOf, make([][]int, height+1-len(rowOf))...)
+			}
 			if rowOf[height] == nil {
-				for _, probe := range probes {
-					rowOf[height] = append(rowOf[height], int(probe)/Slices%int(height))
+				rowOf[height] = make([]int, len(probes))
+				for i, probe := range probes {
+					rowOf[height][i] = int(probe) / Slices % height
 				}
 			}
 			hit = hit || p.has(top, rowOf[height])
-			top += int(height)
+			top += height
 		}
 		last := uuid.UUID(p.RunEnds[run*len(uuid.Nil):])
 		if !hit && missing {

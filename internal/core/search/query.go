@@ -1,8 +1,6 @@
 package search
 
 import (
-	"bytes"
-	"cmp"
 	"regexp"
 	"slices"
 	"unicode/utf8"
@@ -17,9 +15,10 @@ const (
 
 // Query is a set of words, all of which a result must have.
 type Query struct {
-	// words are folded. Each may be a compound, or a run of unspaced text.
-	words [][]byte
+	words [][]pattern
 	terms Terms
+	// firstVersionTerms find the words as they were typed, in mail that is yet to be indexed again.
+	firstVersionTerms Terms
 }
 
 var (
@@ -30,7 +29,11 @@ var (
 )
 
 // ParseQuery reads what someone typed into a search box. No character has a special meaning.
+// Nothing at all gives the zero Query.
 func ParseQuery(q string) (Query, error) {
+	if q == "" {
+		return Query{}, nil
+	}
 	if len(q) > maxQueryBytes {
 		return Query{}, refusal.New(refusal.TooLarge, "A search can be at most 1,000 bytes long, and this one is %d.", len(q)).
 			Then("Search for a few distinctive words.")
@@ -38,7 +41,8 @@ func ParseQuery(q string) (Query, error) {
 	if !utf8.ValidString(q) {
 		return Query{}, refusal.New(refusal.Invalid, "The search is not valid UTF-8 text.")
 	}
-	words := queryWord.FindAll(listSeparator.ReplaceAll(fold(q), []byte("$1 ")), -1)
+	folded := fold(q).folded
+	words := queryWord.FindAll(listSeparator.ReplaceAll(folded, []byte("$1 ")), -1)
 	if len(words) == 0 {
 		return Query{}, refusal.New(refusal.Invalid, "The search has no words in it.").
 			Then("Give at least one word, number or emoji.")
@@ -47,54 +51,37 @@ func ParseQuery(q string) (Query, error) {
 		return Query{}, refusal.New(refusal.TooLarge, "A search can have at most %d words, and this one has %d.", maxQueryWords, len(words)).
 			Then("Search for a few distinctive words.")
 	}
-	terms := distinctTerms(string(bytes.Join(words, []byte(" "))))
-	// Long terms tend to be rare, so their probes rule out the most messages.
-	slices.SortStableFunc(terms, func(a, b string) int { return len(b) - len(a) })
-	return Query{words: words, terms: terms}, nil
+	query := Query{terms: longestFirst(distinct(len(words), stemsOf(termsOf(string(folded)))))}
+	for _, word := range words {
+		query.words = append(query.words, patternsFor(string(word)))
+	}
+	plain := folder{keepsFormatting: true}
+	plain.addText(q)
+	query.firstVersionTerms = longestFirst(distinct(len(words), termsOf(string(plain.folded))))
+	return query, nil
 }
 
-// Probes returns the bits that the signature of every matching message has: eight for each term,
-// taking the terms in turn, so that testing only the first few already covers different terms.
-func (q Query) Probes(searchKey []byte) []int32 {
-	probes := make([]int32, len(q.terms)*probesPerTerm)
+// Long terms tend to be rare, so their probes rule out the most messages.
+func longestFirst(terms Terms) Terms {
+	slices.SortStableFunc(terms, func(a, b string) int { return len(b) - len(a) })
+	return terms
+}
+
+// IsEmpty reports whether this is the zero Query, which every message matches.
+func (q Query) IsEmpty() bool { return len(q.words) == 0 }
+
+// Probes returns the bits that the signature of every matching message has.
+func (q Query) Probes(searchKey []byte) []int32 { return q.terms.probes(searchKey) }
+
+// probes gives eight for each term, taking the terms in turn, so that testing only the first few
+// already covers different terms.
+func (t Terms) probes(searchKey []byte) []int32 {
+	probes := make([]int32, len(t)*probesPerTerm)
 	hasher := newTermHasher(searchKey)
-	for position, term := range q.terms {
+	for position, term := range t {
 		for round, probe := range hasher.probes(term) {
-			probes[round*len(q.terms)+position] = probe
+			probes[round*len(t)+position] = probe
 		}
 	}
 	return probes
-}
-
-// Matches reports whether every word of the query is in one of texts.
-func (q Query) Matches(texts ...string) bool {
-	folded := fold(texts...)
-	return !slices.ContainsFunc(q.words, func(word []byte) bool { return !bytes.Contains(folded, word) })
-}
-
-// Spans returns the byte ranges of text that hold a word of the query, in order and not touching.
-func (q Query) Spans(text string) [][2]int {
-	f := folder{tracing: true}
-	f.addText(text)
-	var spans [][2]int
-	for _, word := range q.words {
-		for at := 0; ; {
-			offset := bytes.Index(f.folded[at:], word)
-			if offset < 0 {
-				break
-			}
-			at += offset + len(word)
-			spans = append(spans, [2]int{f.origins[at-len(word)][0], f.origins[at-1][1]})
-		}
-	}
-	slices.SortFunc(spans, func(a, b [2]int) int { return cmp.Compare(a[0], b[0]) })
-	merged := spans[:0]
-	for _, span := range spans {
-		if last := len(merged) - 1; last >= 0 && span[0] <= merged[last][1] {
-			merged[last][1] = max(merged[last][1], span[1])
-		} else {
-			merged = append(merged, span)
-		}
-	}
-	return merged
 }

@@ -29,7 +29,7 @@ var testKey = bytes.Repeat([]byte{7}, 32)
 // hasProbes is the database's test: get_bit counts from the low bit of the first byte.
 func hasProbes(signature []byte, probes []int32) bool {
 	return !slices.ContainsFunc(probes, func(probe int32) bool {
-		bit := int(probe) % (len(signature) * 8)
+		bit := int(probe) % (len(signature) / signatureStep * Slices)
 		return signature[bit/8]>>(bit%8)&1 == 0
 	})
 }
@@ -49,7 +49,46 @@ func TestWhatAQueryFinds(t *testing.T) {
 	for _, c := range []struct{ query, text, marked string }{
 		{"schema cents", "In CENTS, says the Schema.", "CENTS|Schema"},
 		{"schema euros", "In cents, says the schema.", ""},
-		{"cent", "cents percent", ""},
+		{"cent", "central percent", ""},
+		{"decision", "the Decisions", "Decisions"},
+		{"decisions", "a decision", "decision"},
+		{"query boxes cache statuses cookie", "queries, box, caches, status, cookies", "queries|box|caches|status|cookies"},
+		{"class bus id", "classes buses IDs", "classes|buses|IDs"},
+		{"child indices people", "children index person", "children|index|person"},
+		{"order.total", "order.totals", "order.totals"},
+		{"new", "news", ""},
+		{"https", "http", ""},
+		{"uses", "us", ""},
+		{"note", "not", ""},
+		{"user", "getUserName", "User"},
+		{"users", "GetUserName", "User"},
+		{"getUserName", "getusername getUserNameById", "getusername|getUserName"},
+		{"USERNAME", "getUserName", "UserName"},
+		{"use", "getUserName", ""},
+		{"ser", "getUserName", ""},
+		{"http server", "newHTTPServer", "HTTPServer"},
+		{"url for", "getURLsForUser", "URLsFor"},
+		{"ls", "URLs", ""},
+		{"sha encode", "sha256 base64Encode", "sha|Encode"},
+		{"menu", "caféMenu", "Menu"},
+		{"имя", "получитьИмя", "Имя"},
+		{"name.first", "userName.firstChar", "Name.first"},
+		{"9f3c2ab", "in 9f3c2ab41d07e5a6b8c9d0e1f2a3b4c5d6e7f809.", "9f3c2ab"},
+		{"9F3C2AB41D07", "commit/9f3c2ab41d07e5a6b8c9d0e1f2a3b4c5d6e7f809", "9f3c2ab41d07"},
+		{"9f3c2ab41d08", "9f3c2ab41d07e5a6b8c9d0e1f2a3b4c5d6e7f809", ""},
+		{"9f3c2a", "9f3c2ab41d07e5a6b8c9d0e1f2a3b4c5d6e7f809", ""},
+		{"1234567 123456789", "123456789d07e5a6b8c9d0e1f2a3b4c5d6e7f809", "123456789"},
+		{"1234567", "123456789", ""},
+		{"broken", "\x1b[1;31mbroken\x1b(B\x1b[m pipe", "broken"},
+		{"failed", "fail\x1b[0m\x1b[Ked", "fail\x1b[0m\x1b[Ked"},
+		{"error broken", "ERROR\x1b[0mbroken", "ERROR|broken"},
+		{"31mbroken", "\x1b[31mbroken", ""},
+		{"は重要です", "これは**重要**です", "は**重要**です"},
+		{"は重要です", "これは*重要*です", "は*重要*です"},
+		{"APIの設定", "`API`の設定", "API`の設定"},
+		{"unbelievable", "un**believ**able", "un**believ**able"},
+		{"orders.total user_id", "**orders**.`total` user\\_id", "orders**.`total|user\\_id"},
+		{"23", "2**3 2*3", ""},
 		{"resume", "my Résumé!", "Résumé"},
 		{"RÉSUMÉ", "re\u0301sume\u0301 x", "re\u0301sume\u0301"},
 		{"strasse", "Straße STRAẞE", "Straße|STRAẞE"},
@@ -127,7 +166,7 @@ func TestWordsMayBeInDifferentTextsButNotAcrossThem(t *testing.T) {
 func TestRefusedQueries(t *testing.T) {
 	t.Parallel()
 	for q, code := range map[string]refusal.Code{
-		"": refusal.Invalid, " ?!* \u200b": refusal.Invalid, "a\xff": refusal.Invalid,
+		" ?!* \u200b": refusal.Invalid, "a\xff": refusal.Invalid,
 		strings.Repeat("a", 1001): refusal.TooLarge, strings.Repeat("a ", 33): refusal.TooLarge,
 	} {
 		if _, err := ParseQuery(q); !refusal.Is(err, code) {
@@ -148,7 +187,7 @@ func numberedWords(from, count int) string {
 
 func TestSignatureSize(t *testing.T) {
 	t.Parallel()
-	for words, want := range map[int]int{0: 32, 16: 32, 17: 64, 96: 192, 5000: 2048} {
+	for words, want := range map[int]int{0: 33, 16: 33, 17: 65, 96: 193, 5000: 10017} {
 		text := numberedWords(0, words)
 		if got := len(Index(text, text).Signature(testKey)); got != want {
 			t.Errorf("%d words take %d bytes, want %d", words, got, want)
@@ -187,17 +226,17 @@ func TestProbesTakeTheTermsInTurn(t *testing.T) {
 // Stored signatures must stay readable. The expected value was worked out with Python's hmac.
 func TestSignatureFormat(t *testing.T) {
 	t.Parallel()
-	const want = "a12420800080000800120800100c0a0028040000140101000010240804080080"
+	const want = "a12420800080000800120800100c0a002804000014010100001024080408008002"
 	if got := fmt.Sprintf("%x", Index("Résumé 会议").Signature(testKey)); got != want {
 		t.Errorf("signature is %s, want %s", got, want)
 	}
 }
 
-var anyText = rapid.StringOfN(rapid.RuneFrom([]rune("abC12 ._,+#éß\u0301İ会议がｶﾞ한กิकाो™½🚀🏽🇺🇸\u200d\x01\x02")), 1, 12, -1)
+var anyText = rapid.StringOfN(rapid.RuneFrom([]rune("abCDesy12 ._*`\x1b[m,+#éß\u0301İ会议がｶﾞ한กิकाो™½🚀🏽🇺🇸\u200d\x01\x02")), 1, 12, -1)
 
 func checkQuery(t interface{ Fatalf(string, ...any) }, q, text string) {
 	query, err := ParseQuery(q)
-	if err != nil {
+	if err != nil || query.IsEmpty() {
 		return
 	}
 	text += " " + q
@@ -231,6 +270,25 @@ func TestAMatchHasEveryProbe(t *testing.T) {
 				query, err := ParseQuery(string(text[from:to]))
 				if err == nil && query.Matches(string(text)) && !hasProbes(signature, query.Probes(testKey)) {
 					t.Fatalf("%q matches without its probes", string(text[from:to]))
+				}
+			}
+		}
+	})
+}
+
+func TestAMatchInANameHasEveryProbe(t *testing.T) {
+	t.Parallel()
+	pieces := rapid.SampledFrom(strings.Fields("get User users URL s es ies y box Query people 12345678 9f3c2ab DEAD beef . _ ** ` \x1b[0m"))
+	rapid.Check(t, func(t *rapid.T) {
+		text := strings.Join(rapid.SliceOfN(pieces, 1, 6).Draw(t, "text"), "")
+		signature := Index(text).Signature(testKey)
+		for from := range text {
+			for to := from + 1; to <= len(text); to++ {
+				for _, ending := range []string{"", "s", "es"} {
+					query, err := ParseQuery(text[from:to] + ending)
+					if err == nil && query.Matches(text) && !hasProbes(signature, query.Probes(testKey)) {
+						t.Fatalf("%q matches without its probes", text[from:to]+ending)
+					}
 				}
 			}
 		}

@@ -120,6 +120,10 @@ func TestListsPageThroughEverythingOnce(t *testing.T) {
 		}
 	}
 	mustRead(t, app.Get("@ana", "/search?q=..."), "The search has no words in it.")
+	mustRead(t, app.Get("@ana", "/search?from=not+an+address"), "is not an address")
+	mustRead(t, app.Get("@ana", "/search?q=needle&from=@cyd"), "No message matches")
+	app.Send("@ana", message.Draft{Project: "home", Body: "A note at home"})
+	mustRead(t, app.Get("@ana", "/search?project=ana/home&from=Ana"), "A note at home")
 }
 
 func TestFoldersHoldAThreadUntilItIsWrittenIn(t *testing.T) {

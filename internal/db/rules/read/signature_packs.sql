@@ -24,7 +24,7 @@ CREATE TRIGGER drop_pack AFTER DELETE ON message_keys FOR EACH ROW EXECUTE FUNCT
 SET LOCAL ROLE parley_rules;
 
 -- Claims packs of p_size keys wherever the vault has none. A gap between packs will never grow to
--- that size, so it may have a smaller one.
+-- that size, so it may have a smaller one. A large signature counts for many.
 CREATE FUNCTION parley_private.claim_packs(p_vault bigint, p_size integer) RETURNS SETOF signature_packs
 LANGUAGE plpgsql SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
 DECLARE
@@ -32,7 +32,9 @@ DECLARE
   highest constant uuid := 'ffffffff-ffff-ffff-ffff-ffffffffffff';
   after uuid;
   until uuid;
-  ids uuid[];
+  large_weight constant integer := 32;
+  last uuid;
+  size bigint;
 BEGIN
   DELETE FROM signature_packs WHERE vault_id = p_vault AND slices IS NULL;
   FOR after, until IN
@@ -40,11 +42,14 @@ BEGIN
     FROM (SELECT after_id, last_id FROM signature_packs WHERE vault_id = p_vault UNION ALL SELECT highest, highest) edges
   LOOP
     LOOP
-      ids := ARRAY(SELECT message_id FROM message_keys WHERE vault_id = p_vault AND message_id > after AND message_id <= until
-                   ORDER BY message_id LIMIT p_size);
-      EXIT WHEN cardinality(ids) < CASE until WHEN highest THEN p_size ELSE 1 + p_size / 64 END;
-      RETURN QUERY INSERT INTO signature_packs (vault_id, after_id, last_id) VALUES (p_vault, after, ids[cardinality(ids)]) RETURNING *;
-      after := ids[cardinality(ids)];
+      SELECT message_id, total INTO last, size FROM (
+        SELECT message_id, weight, sum(weight) OVER (ORDER BY message_id ROWS UNBOUNDED PRECEDING) AS total
+        FROM (SELECT message_id, CASE length(signature) WHEN 1 THEN large_weight ELSE 1 END AS weight FROM message_keys
+              WHERE vault_id = p_vault AND message_id > after AND message_id <= until ORDER BY message_id LIMIT p_size) unpacked) summed
+      WHERE total - weight < p_size ORDER BY message_id DESC LIMIT 1;
+      EXIT WHEN NOT FOUND OR size < CASE until WHEN highest THEN p_size ELSE 1 + p_size / 64 END;
+      RETURN QUERY INSERT INTO signature_packs (vault_id, after_id, last_id) VALUES (p_vault, after, last) RETURNING *;
+      after := last;
     END LOOP;
   END LOOP;
 END $$;

@@ -6,8 +6,10 @@ import (
 	"github.com/google/uuid"
 
 	"parley/internal/core/message"
+	"parley/internal/core/project"
 	"parley/internal/core/screen"
 	"parley/internal/core/search"
+	"parley/internal/transport/web/view"
 )
 
 const (
@@ -20,11 +22,27 @@ const (
 // Found is one page of a search.
 type Found struct {
 	message.Page
+	message.SearchFilters
 	Typed, After string
 	Thread       uuid.UUID // if set, the only one searched
 	Words        search.Query
-	// Problem is why Typed cannot be searched for.
+	// Projects are those that the search can keep to.
+	Projects []project.Project
+	// Problem is what is wrong with what was typed.
 	Problem string
+}
+
+// IsAsked reports whether there is anything to search for.
+func (f Found) IsAsked() bool { return f.Typed != "" || f.isFiltered() }
+
+func (f Found) isFiltered() bool { return f.SearchFilters != message.SearchFilters{} }
+
+func (f Found) projectOptions() []view.Option {
+	options := []view.Option{{Label: "Anywhere"}}
+	for _, p := range f.Projects {
+		options = append(options, view.Option{Value: p.Name, Label: p.Name})
+	}
+	return options
 }
 
 func (f Found) link(after string) string {
@@ -32,7 +50,7 @@ func (f Found) link(after string) string {
 	if f.Thread != uuid.Nil {
 		thread = f.Thread.String()
 	}
-	return withQuery("/search", "q", f.Typed, "thread", thread, "after", after)
+	return withQuery("/search", "q", f.Typed, "from", f.From, "project", f.Project, "thread", thread, "after", after)
 }
 
 // foundIn is a body without its formatting, unless a word is in that, as in a link's target.

@@ -1,6 +1,7 @@
-// Package packing makes the packs of signatures that keep search quick in a large mailbox.
-// rules/read/signature_packs.sql says how they stay right.
-package packing
+// Package indexing is the background work of search, which needs the pool that sees every row: packing
+// signatures, so that a large mailbox stays quick, and replacing those of an earlier version.
+// rules/read/signature_packs.sql says how packs stay right.
+package indexing
 
 import (
 	"context"
@@ -17,11 +18,11 @@ import (
 )
 
 const (
-	// Size is how many signatures a pack has. Fewer take about a millisecond to scan unpacked.
-	Size = 4096
+	// PackSize is how many signatures a pack has. Fewer take about a millisecond to scan unpacked.
+	PackSize = 4096
 
 	rememberedVaults = 1000
-	restPerVault     = time.Minute
+	restPerVault     = 5 * time.Second
 	longestPacking   = 5 * time.Minute
 	writersPoll      = 20 * time.Millisecond
 )
@@ -35,8 +36,8 @@ type Packer struct {
 	packedAt *lru.Cache[int64, time.Time]
 }
 
-// New returns a packer that does nothing until it is run.
-func New(jobs *pgxpool.Pool) *Packer {
+// NewPacker returns a packer that does nothing until it is run.
+func NewPacker(jobs *pgxpool.Pool) *Packer {
 	packedAt, _ := lru.New[int64, time.Time](rememberedVaults) // fails only for a size below 1
 	return &Packer{jobs: jobs, searched: make(chan int64, rememberedVaults), wake: job.NewSignal(), packedAt: packedAt}
 }
@@ -60,7 +61,7 @@ func (p *Packer) Run(ctx context.Context) (time.Duration, error) {
 	for len(p.searched) > 0 {
 		vault := <-p.searched
 		if at, _ := p.packedAt.Get(vault); time.Since(at) >= restPerVault {
-			err := Pack(ctx, p.jobs, vault, Size)
+			err := Pack(ctx, p.jobs, vault, PackSize)
 			p.packedAt.Add(vault, time.Now())
 			p.wake.Send() // for the others
 			return 0, err
@@ -106,7 +107,8 @@ func outlastWriters(ctx context.Context, jobs *pgxpool.Pool) error {
 // fill stores nothing if a writer has dropped the claim meanwhile.
 func (c claim) fill(ctx context.Context, jobs *pgxpool.Pool, vault int64) error {
 	rows, _ := jobs.Query(ctx, `
-		SELECT message_id, signature FROM message_keys WHERE vault_id = $1 AND message_id > $2 AND message_id <= $3 ORDER BY message_id`,
+		SELECT message_id, coalesce(large_signature, signature) FROM message_keys
+		WHERE vault_id = $1 AND message_id > $2 AND message_id <= $3 ORDER BY message_id`,
 		vault, c.After, c.Last)
 	signatures, err := pgx.CollectRows(rows, pgx.RowToStructByPos[search.Signed])
 	if err != nil {
