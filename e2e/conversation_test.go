@@ -125,6 +125,12 @@ func TestTwoPeopleTalk(t *testing.T) {
 	if got := ana.Text("mark"); got != "résumé" {
 		t.Fatalf("search highlighted %q", got)
 	}
+	ana.Fill("From", "@nobody")
+	ana.Press("Enter")
+	ana.See("No message matches")
+	ana.Fill("From", "")
+	ana.Press("Enter")
+	ana.See("résumé")
 	ana.Shots("search")
 	ana.Click("Launch plan")
 	ana.See("Yes, see the chart.")

@@ -46,7 +46,7 @@ type terminal struct {
 func newTerminal(t *testing.T, goPath string, env ...string) terminal {
 	home, bin := t.TempDir(), t.TempDir()
 	for name, script := range standIns {
-		apptest.Must(t, os.WriteFile(filepath.Join(bin, name), []byte("#!/bin/sh\n"+script+"\n"), 0o700)) //nolint:gosec // it is a program
+		apptest.Must(t, os.WriteFile(filepath.Join(bin, name), []byte("#!/bin/sh\n"+script+"\n"), 0o700))
 	}
 	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOFLAGS", "GOPROXY", "GOTOOLCHAIN", "CGO_ENABLED"} {
 		value, err := exec.CommandContext(t.Context(), "go", "env", name).Output()

@@ -46,7 +46,7 @@ func (h *termHasher) keyed(key []byte, pad byte) []byte {
 // finish hashes text after the block that gave state. The result is good until the next call.
 func (h *termHasher) finish(state, text []byte) []byte {
 	const lengthBytes, stateHeader = 8, 4
-	bits := uint64(sha256.BlockSize+len(text)) * 8 //nolint:gosec // a length
+	bits := uint64(sha256.BlockSize+len(text)) * 8
 	text = append(text, 0x80)
 	text = append(text, make([]byte, -(len(text)+lengthBytes)&(sha256.BlockSize-1))...)
 	_ = h.sha.UnmarshalBinary(state) // it is the hash's own
