@@ -143,13 +143,10 @@ func forSession(run eventMethod) func(context.Context, *sdk.ServerSession, *even
 	}
 }
 
-// namesEvent checks the Mcp-Name header, which only the stateless revision requires, and which may be in base64.
+// namesEvent checks the Mcp-Name header, which may be in base64. Some clients of the extension leave it out.
 func namesEvent(header http.Header, name string) bool {
 	named := header.Values("Mcp-Name")
-	if len(named) == 0 {
-		return header.Get(versionHeader) < statelessRevision
-	}
-	return len(named) == 1 && (named[0] == name || named[0] == "=?base64?"+base64.StdEncoding.EncodeToString([]byte(name))+"?=")
+	return len(named) == 0 || len(named) == 1 && (named[0] == name || named[0] == "=?base64?"+base64.StdEncoding.EncodeToString([]byte(name))+"?=")
 }
 
 func (e *exchange) eventSession(ctx context.Context, r *eventRequest) (int32, error) {

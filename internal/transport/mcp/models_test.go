@@ -91,12 +91,12 @@ func TestPlainHTTPClientsAreServed(t *testing.T) {
 	}
 }
 
-func TestAnEventsMethodNeedsItsNameInAHeader(t *testing.T) {
+func TestAnEventsMethodsHeaderMustAgreeWithItsName(t *testing.T) {
 	t.Parallel()
 	app := apptest.Start(t, apptest.Pair)
 	const poll = `{"jsonrpc": "2.0", "id": 1, "method": "events/poll", "params": {"name": "message.received"%s}}`
 	current := fmt.Appendf(nil, poll, `, "_meta": {`+metaKey+`protocolVersion": "`+stateless+`", `+metaKey+`clientCapabilities": {}}`)
-	for name, status := range map[string]int{"": 400, "other": 400, "message.received": 200, "=?base64?bWVzc2FnZS5yZWNlaXZlZA==?=": 200} {
+	for name, status := range map[string]int{"": 200, "other": 400, "message.received": 200, "=?base64?bWVzc2FnZS5yZWNlaXZlZA==?=": 200} {
 		header := []string{"Mcp-Protocol-Version", stateless, "Mcp-Method", "events/poll"}
 		if name != "" {
 			header = append(header, "Mcp-Name", name)
