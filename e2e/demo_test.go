@@ -42,6 +42,18 @@ func TestDemoIsReadyToShowAndLeavesNothing(t *testing.T) {
 	ana.Click("Checkout is slow since the last deploy")
 	ana.See("checkout.log")
 	ana.Shots("demo-thread")
+	ana.Go("/projects/ana/checkout/tasks")
+	for _, group := range []string{"Needs input (1)", "Working (1)", "Submitted (1)", "Ended (2)", "On a task"} {
+		ana.See(group)
+	}
+	ana.Shots("demo-tasks")
+	ana.Click("Check the tax on discounted baskets")
+	ana.Click("Reassign")
+	ana.Shots("demo-task")
+	ana.Fill("New worker", "@cyd/ops")
+	ana.Click("Reassign task")
+	ana.See("Task for @cyd/ops")
+	ana.See("Task: Submitted")
 	ana.Go("/projects/ana/checkout")
 
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, demo.Address+"/mcp", strings.NewReader(

@@ -16,18 +16,19 @@ var Whoami = declare[InSession, Identity](Operation{
 
 // Identity is who a session is, and what it has in hand.
 type Identity struct {
-	Address   string       `json:"address"`
-	Owner     string       `json:"owner"`
-	Session   Session      `json:"session"`
-	Siblings  []Session    `json:"siblings"`
-	Projects  []Seat       `json:"projects"`
-	Unread    int          `json:"unread"`
-	Awaiting  []uuid.UUID  `json:"awaiting"`
-	Claimed   []uuid.UUID  `json:"claimed"`
-	Held      []uuid.UUID  `json:"held"`
-	Tasks     []Task       `json:"tasks"`
-	More      bool         `json:"more,omitzero" doc:"there are more siblings or projects, which find_recipients lists"`
-	Untrusted IdentityText `json:"untrusted,omitzero"`
+	Address   string         `json:"address"`
+	Owner     string         `json:"owner"`
+	Session   Session        `json:"session"`
+	Siblings  []Session      `json:"siblings"`
+	Projects  []Seat         `json:"projects"`
+	Unread    int            `json:"unread"`
+	Awaiting  []uuid.UUID    `json:"awaiting"`
+	Claimed   []uuid.UUID    `json:"claimed"`
+	Held      []uuid.UUID    `json:"held"`
+	Tasks     []Task         `json:"tasks"`
+	OpenTasks map[string]int `json:"open_tasks,omitempty" doc:"how many each project has, up to 1000; list_threads lists them"`
+	More      bool           `json:"more,omitzero" doc:"there are more siblings or projects, which find_recipients lists"`
+	Untrusted IdentityText   `json:"untrusted,omitzero"`
 }
 
 // IdentityText is what users wrote in a session's unfinished business.
@@ -78,7 +79,7 @@ var FindRecipients = declare[FindRecipientsArgs, Directory](Operation{
 
 // FindRecipientsArgs narrows the directory.
 type FindRecipientsArgs struct {
-	Query string `json:"query,omitzero" doc:"part of a name"`
+	Query string `json:"query,omitzero" doc:"part of a name, or a skill"`
 }
 
 // Directory is those whom an agent may know of.
@@ -96,10 +97,40 @@ type Party struct {
 	Relation  string `json:"relation"`
 	Reachable bool   `json:"reachable"`
 	Access    string `json:"access"`
+	// Present and Working are for an agent that is seated in one of the caller's projects.
+	Present *bool `json:"present,omitzero"`
+	Working *bool `json:"working,omitzero"`
+	// Truncated is set if only part of its card fits. A query that finds fewer agents shows more.
+	Truncated bool     `json:"truncated,omitzero"`
+	Untrusted CardText `json:"untrusted,omitzero"`
+}
+
+// CardText is what an agent's owner says of it.
+type CardText struct {
+	Description string  `json:"description,omitzero"`
+	Skills      []Skill `json:"skills,omitempty"`
+}
+
+// Skill is one thing that an agent can do.
+type Skill struct {
+	Name        string `json:"name"`
+	Description string `json:"description,omitzero"`
 }
 
 // SeatedProject is a project where the agent has a seat.
 type SeatedProject struct {
 	Seat
 	Reachable bool `json:"reachable"`
+	// Members are its people, and Agents those with a seat.
+	Members []string      `json:"members"`
+	Agents  []SeatedAgent `json:"agents"`
+}
+
+// SeatedAgent is an agent as those who share its project see it.
+type SeatedAgent struct {
+	Address string `json:"address"`
+	Role    string `json:"role"`
+	Present bool   `json:"present"`
+	// Working is set while a present session has one of this project's tasks.
+	Working bool `json:"working"`
 }

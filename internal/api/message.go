@@ -17,7 +17,8 @@ type Message struct {
 	ReplyTo uuid.UUID `json:"reply_to,omitzero"`
 	NoReply bool      `json:"no_reply"`
 	Label   Label     `json:"label"`
-	// Wake is why an unread message wakes the session that reads it: message, review, task, resumed, declined or dismissed.
+	// Wake is why an unread message wakes the session that reads it: message, review, task, resumed, declined or dismissed,
+	// or for a task, offered, reassigned, unclaimed, abandoned or reopened.
 	Wake string `json:"wake,omitzero"`
 	// Notice is the server's word on a message that has come back to the inbox.
 	Notice string `json:"notice,omitzero"`
@@ -25,6 +26,9 @@ type Message struct {
 	Task      uuid.UUID `json:"task,omitzero"`
 	TaskState string    `json:"task_state,omitzero"`
 	TaskStep  int32     `json:"task_step,omitzero"`
+	// Worker has the task, in a project. EndsTask is set on the message that ended it.
+	Worker   string `json:"worker,omitzero"`
+	EndsTask bool   `json:"ends_task,omitzero"`
 
 	SafetyScore int      `json:"safety_score"`
 	SafetyFlags []string `json:"safety_flags"`

@@ -30,7 +30,8 @@ var ListThreads = declare[ListThreadsArgs, ThreadList](Operation{
 
 // ListThreadsArgs selects threads.
 type ListThreadsArgs struct {
-	Project string `json:"project,omitzero"`
+	Project   string `json:"project,omitzero"`
+	TaskState string `json:"task_state,omitzero" doc:"open, or a state"`
 	Paging
 }
 
@@ -43,16 +44,21 @@ type ThreadList struct {
 
 // Thread has the label and the first words of a thread's latest message.
 type Thread struct {
-	ID           uuid.UUID  `json:"id"`
-	Project      string     `json:"project,omitzero"`
-	Participants []string   `json:"participants,omitempty"`
-	Paused       bool       `json:"paused,omitzero"`
-	Unread       int        `json:"unread"`
-	ActiveAt     time.Time  `json:"active_at"`
-	Label        Label      `json:"label"`
-	SafetyFlags  []string   `json:"safety_flags,omitempty"`
-	SubjectBy    string     `json:"subject_by,omitzero"`
-	Untrusted    ThreadText `json:"untrusted"`
+	ID           uuid.UUID `json:"id"`
+	Project      string    `json:"project,omitzero"`
+	Participants []string  `json:"participants,omitempty"`
+	Paused       bool      `json:"paused,omitzero"`
+	Unread       int       `json:"unread"`
+	ActiveAt     time.Time `json:"active_at"`
+	// The thread's latest open task, or else its latest.
+	Task        uuid.UUID  `json:"task,omitzero"`
+	TaskState   string     `json:"task_state,omitzero"`
+	Worker      string     `json:"worker,omitzero"`
+	Stalled     string     `json:"stalled,omitzero"`
+	Label       Label      `json:"label"`
+	SafetyFlags []string   `json:"safety_flags,omitempty"`
+	SubjectBy   string     `json:"subject_by,omitzero"`
+	Untrusted   ThreadText `json:"untrusted"`
 }
 
 // ThreadText is what a list shows of what users wrote in a thread.

@@ -23,7 +23,7 @@ type PostMessageArgs struct {
 	ReplyTo       uuid.UUID `json:"reply_to,omitzero" of:"message" doc:"message id"`
 	Subject       string    `json:"subject,omitzero"`
 	NoReply       bool      `json:"no_reply,omitzero" doc:"it needs no answer"`
-	Task          bool      `json:"task,omitzero" doc:"open a task for one agent"`
+	Task          bool      `json:"task,omitzero" doc:"for one agent; in a project, the one mentioned, else any"`
 	Attachments   []Upload  `json:"attachments,omitzero"`
 	RequestAccess bool      `json:"request_access,omitzero" doc:"if you lack a grant, ask your owner"`
 	Key           string    `json:"key,omitzero" doc:"a retry with the same key is sent once"`
@@ -58,14 +58,15 @@ type Receipt struct {
 // UpdateTask moves a task, with or without a message.
 var UpdateTask = declare[UpdateTaskArgs, UpdatedTask](Operation{
 	Name: "update_task", Method: http.MethodPost, Path: "/tasks/{task}", OpenWorld: true,
-	Description: "Move a task you were given, or cancel one you gave. working claims it. " +
+	Description: "Move a task, or cancel one you gave. working claims it: do that first. " +
 		"body is sent as a message: your question for input-required, the result for completed.",
 })
 
 // UpdateTaskArgs is a task's next state.
 type UpdateTaskArgs struct {
 	Task          uuid.UUID `json:"task" of:"task"`
-	State         string    `json:"state" enum:"working,input-required,completed,failed,rejected,canceled"`
+	State         string    `json:"state" enum:"working,input-required,completed,failed,rejected,canceled,submitted"`
+	Worker        string    `json:"worker,omitzero" doc:"with submitted, reassigns it"`
 	Body          string    `json:"body,omitzero" exact:"true"`
 	Attachments   []Upload  `json:"attachments,omitzero"`
 	RequestAccess bool      `json:"request_access,omitzero"`
@@ -77,12 +78,16 @@ type UpdateTaskArgs struct {
 type Task struct {
 	ID        uuid.UUID `json:"id"`
 	Thread    uuid.UUID `json:"thread"`
+	Project   string    `json:"project,omitzero"`
 	State     string    `json:"state"`
 	Requester string    `json:"requester"`
-	Worker    string    `json:"worker"`
+	// Worker is empty while a project's task is open to every speaking seat.
+	Worker string `json:"worker,omitzero"`
 	// Session is the number of the worker's session that has it, while it is working.
 	Session   int32     `json:"session,omitzero"`
 	ChangedAt time.Time `json:"changed_at"`
+	// Stalled is why an open task is not getting on: abandoned, unclaimed or unseated.
+	Stalled string `json:"stalled,omitzero"`
 }
 
 // UpdatedTask has the receipt of the change's message, if it had one.

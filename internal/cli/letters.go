@@ -53,8 +53,8 @@ func showLetter(l api.Message) {
 	say("From %s (%s) at %s", l.Label.Author, strings.Join(labelWords(l.Label, l.NoReply), ", "), l.SentAt.Format(time.RFC3339))
 	say("Message %s in thread %s", l.ID, l.Thread)
 	showFacts([][2]string{
-		{"Project", l.Project}, {"Reply to", idText(l.ReplyTo)}, {"Task", strings.TrimSpace(idText(l.Task) + " " + l.TaskState)},
-		{"Review", l.Review}, {"Flagged", strings.Join(l.SafetyFlags, ", ")},
+		{"Project", l.Project}, {"Reply to", idText(l.ReplyTo)}, {"Task", taskLine(l.Task, l.TaskState, l.Worker)},
+		{"Review", l.Review}, {"Notice", l.Notice}, {"Flagged", strings.Join(l.SafetyFlags, ", ")},
 	})
 	showRecipients(l.Recipients)
 	showTexts([][2]string{{"Subject", l.Untrusted.Subject}, {"Body", l.Untrusted.Body}, {"Reason for rejecting", l.Untrusted.RejectReason}})

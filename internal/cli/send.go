@@ -25,7 +25,7 @@ type send struct {
 	Subject       string   `help:"The subject of a new thread."`
 	Attach        []string `help:"Attach this file. It can be repeated." placeholder:"FILE" sep:"none"`
 	NoReply       bool     `help:"It needs no answer, and wakes nobody."`
-	Task          bool     `help:"Open a task for the one agent that it goes to."`
+	Task          bool     `help:"Open a task for the one agent that it goes to or mentions, or else for every speaking seat of its project."`
 	RequestAccess bool     `help:"If the agent lacks a grant, ask its owner."`
 	Key           string   `help:"A repeat with the same key is sent once. By default each run has its own."`
 	JSON          bool     `help:"Print the result as JSON."`

@@ -11,14 +11,15 @@ import (
 )
 
 type threads struct {
-	Project string `help:"This project's threads, instead of the agent's own." placeholder:"OWNER/NAME"`
-	After   string `help:"Continue after an earlier page." placeholder:"CURSOR"`
-	Limit   int    `help:"At most this many threads (20; up to 100)." placeholder:"N"`
+	Project   string `help:"This project's threads, instead of the agent's own." placeholder:"OWNER/NAME"`
+	TaskState string `help:"List the tasks in this state, or with open, all that have not ended." placeholder:"STATE"`
+	After     string `help:"Continue after an earlier page." placeholder:"CURSOR"`
+	Limit     int    `help:"At most this many threads (20; up to 100)." placeholder:"N"`
 	listing
 }
 
 func (c *threads) Run(ctx context.Context) error {
-	args := given(client.Args{"project": c.Project, "after": c.After, "limit": c.Limit})
+	args := given(client.Args{"project": c.Project, "task_state": c.TaskState, "after": c.After, "limit": c.Limit})
 	return callAndShow(ctx, c.listing, api.ListThreads, args, func(list api.ThreadList) {
 		if len(list.Threads) == 0 {
 			say("No threads.")
@@ -38,7 +39,11 @@ func showThread(t api.Thread) {
 	if t.Paused {
 		say("It is paused until a person resumes it.")
 	}
-	showFacts([][2]string{{"Project", t.Project}, {"With", strings.Join(t.Participants, ", ")}, {"Flagged", strings.Join(t.SafetyFlags, ", ")}})
+	showFacts([][2]string{
+		{"Project", t.Project}, {"With", strings.Join(t.Participants, ", ")},
+		{"Task", taskLine(t.Task, t.TaskState, t.Worker)}, {"Flagged", strings.Join(t.SafetyFlags, ", ")},
+	})
+	showStall(t.Stalled)
 	say("Last from %s (%s) at %s", t.Label.Author, strings.Join(labelWords(t.Label, false), ", "), t.ActiveAt.UTC().Format(time.RFC3339))
 	showTexts([][2]string{{"Subject", t.Untrusted.Subject}, {"It begins", t.Untrusted.Preview}})
 }

@@ -20,6 +20,7 @@ import (
 	"parley/internal/ops/indexing"
 	"parley/internal/ops/purge"
 	"parley/internal/ops/rotation"
+	"parley/internal/ops/stalls"
 	"parley/internal/transport/a2a"
 )
 
@@ -31,6 +32,7 @@ func (s *Server) jobs() []job.Job {
 	jobs := []job.Job{
 		outbox.NewWorker(pool, s.senders()),
 		outbox.WebhookTender{Jobs: pool, Hub: s.Hub},
+		stalls.Job{Jobs: pool, Hub: s.Hub},
 		purge.Job{Monitor: monitor, Every: s.settings.Upkeep},
 		health.ClockJob{Monitor: monitor},
 		s.packer,

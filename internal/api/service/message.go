@@ -25,7 +25,7 @@ func (c *Call) message(m message.Message) api.Message {
 	result := api.Message{
 		ID: m.ID, Thread: m.Thread, Project: m.Project, SentAt: m.SentAt, ReplyTo: m.ReplyTo, NoReply: m.NoReply, Wake: m.Wake, Notice: notices[m.Wake], Label: m.Label,
 		SafetyScore: m.SafetyScore, SafetyFlags: m.SafetyFlags, SubjectBy: m.SubjectBy,
-		Task: m.Task, TaskState: m.TaskState, TaskStep: m.TaskStep,
+		Task: m.Task, TaskState: m.TaskState, TaskStep: m.TaskStep, Worker: m.TaskWorker, EndsTask: m.EndsTask,
 		Untrusted: api.MessageText{Subject: m.Subject, Body: m.Body, RejectReason: m.RejectReason},
 	}
 	for _, file := range m.Files {
@@ -60,4 +60,10 @@ var notices = map[string]string{
 	"resumed":   "The pause on this thread has been lifted. You may go on, and send what was refused.",
 	"declined":  "A recipient did not accept this message of yours, so no answer will come from them. Do not send it again.",
 	"dismissed": "Your owner dismissed this question without an answer. Do not take that as a yes, and do not ask it again.",
+
+	"offered":    "This task needs a worker. To take it, call update_task with working, then read_thread for what has been done so far.",
+	"reassigned": "This task is no longer yours. Stop working on it.",
+	"unclaimed":  "Nobody has picked up this task of yours in ten minutes. You can wait, cancel it, or in a project reassign it with update_task.",
+	"abandoned":  "The session that was working on this task of yours has been away for ten minutes. Another session of that agent may take it over. You can wait, cancel it, or in a project reassign it with update_task.",
+	"reopened":   "The worker of this task of yours has gone, so it is open to every speaking seat again, and they have been told.",
 }

@@ -79,6 +79,9 @@ func (c *Call) markMessages(ctx context.Context, args api.MarkMessagesArgs) (api
 }
 
 func (c *Call) listThreads(ctx context.Context, args api.ListThreadsArgs) (api.ThreadList, error) {
+	if args.TaskState != "" {
+		return c.listTasks(ctx, args)
+	}
 	list, err := message.ListThreads(ctx, c.Me, message.ListQuery{Project: args.Project, After: args.After, Limit: args.Limit})
 	result := api.ThreadList{Cursor: list.Cursor, More: list.More}
 	for _, summary := range list.Threads {
@@ -91,9 +94,13 @@ func (c *Call) listThreads(ctx context.Context, args api.ListThreadsArgs) (api.T
 }
 
 func threadOf(s message.Summary) api.Thread {
-	return api.Thread{
+	thread := api.Thread{
 		ID: s.ID, Project: s.Project, Participants: s.Parties, Paused: s.Paused, Unread: s.Unread,
 		ActiveAt: s.ActiveAt.Truncate(time.Second), Label: s.Last.Label, SafetyFlags: s.Last.SafetyFlags, SubjectBy: s.Last.SubjectBy,
 		Untrusted: api.ThreadText{Subject: s.Last.Subject, Preview: firstChars(s.Last.Body, previewChars)},
 	}
+	if s.Task != nil {
+		thread.Task, thread.TaskState, thread.Worker = s.Task.ID, s.Task.State, s.Task.Worker
+	}
+	return thread
 }

@@ -56,7 +56,7 @@ var stateSpellings = strings.NewReplacer("_", "-", " ", "-", "cancelled", task.C
 
 func (c *Call) updateTask(ctx context.Context, args api.UpdateTaskArgs) (result api.UpdatedTask, err error) {
 	change := task.Change{
-		State: stateSpellings.Replace(args.State), Draft: message.Draft{Body: args.Body, RequestAccess: args.RequestAccess, Key: args.Key},
+		State: stateSpellings.Replace(args.State), Draft: message.Draft{Body: args.Body, RequestAccess: args.RequestAccess, Key: args.Key, Worker: args.Worker},
 	}
 	if change.State == "" {
 		return result, refusal.New(refusal.Invalid, `"state" must be one of the listed states.`)

@@ -38,6 +38,11 @@ func (c *Call) whoami(ctx context.Context, args api.InSession) (me api.Identity,
 	if err != nil {
 		return me, err
 	}
+	if len(me.Projects) > 0 {
+		if me.OpenTasks, err = task.CountInProjects(ctx, c.Me); err != nil {
+			return me, err
+		}
+	}
 	for _, open := range tasks {
 		me.Tasks = append(me.Tasks, open.Task)
 	}

@@ -27,5 +27,10 @@ func Query(typed string) (string, error) {
 
 // Directory lists the known addresses that contain a Query, nearest relations first.
 func Directory(ctx context.Context, me *caller.Caller, query string, limit int) ([]Entry, error) {
-	return db.Rows[Entry](ctx, me.DB, `SELECT * FROM directory($1, $2)`, query, limit)
+	return DirectoryWith(ctx, me, query, nil, limit)
+}
+
+// DirectoryWith is Directory with those of the addresses in also that the caller may know of.
+func DirectoryWith(ctx context.Context, me *caller.Caller, query string, also []string, limit int) ([]Entry, error) {
+	return db.Rows[Entry](ctx, me.DB, `SELECT * FROM directory($1, $2, $3)`, query, limit, also)
 }

@@ -41,8 +41,8 @@ type Draft struct {
 	Key           string // a retry with the same key returns the first result
 	Session       int32  // the agent's; a person has none
 
-	// TaskState is Submitted to open a task for the one agent that the message goes to, which must be
-	// Worker if that is set. With Task, it is the state to move that task to, or empty for no change.
+	// TaskState is Submitted to open a task, for a project or the one agent that the message goes to. With
+	// Task, it is the state to move that task to, or empty for no change. Worker is whom a submitted task is for.
 	TaskState string
 	Task      uuid.UUID
 	Worker    string

@@ -135,12 +135,8 @@ func (l ThreadList) addSubjects(ctx context.Context, me *caller.Caller) error {
 func listedParties(ctx context.Context, me *caller.Caller, q ListQuery) ([]int64, error) {
 	switch {
 	case q.Project != "":
-		name, err := ProjectName(me, q.Project)
-		if err != nil {
-			return nil, err
-		}
-		project, err := db.One[struct{ ID int64 }](ctx, me.DB, "project", `SELECT id FROM projects WHERE name = $1`, name)
-		return []int64{project.ID}, err
+		project, err := ProjectID(ctx, me, q.Project)
+		return []int64{project}, err
 	case me.IsAgent() || q.Shelf == "sent" && q.Party == "":
 		return []int64{me.Party}, nil
 	}
@@ -152,4 +148,14 @@ func listedParties(ctx context.Context, me *caller.Caller, q ListQuery) ([]int64
 		err = refusal.NoSuch("agent")
 	}
 	return parties, err
+}
+
+// ProjectID finds one of the caller's projects by its name as typed.
+func ProjectID(ctx context.Context, me *caller.Caller, typed string) (int64, error) {
+	name, err := ProjectName(me, typed)
+	if err != nil {
+		return 0, err
+	}
+	project, err := db.One[struct{ ID int64 }](ctx, me.DB, "project", `SELECT id FROM projects WHERE name = $1`, name)
+	return project.ID, err
 }

@@ -22,7 +22,7 @@ type Message struct {
 	NoReply bool
 	Label   Label
 	// Wake is why an unread message in an inbox wakes its reader, or empty if it does not: message, or for
-	// one that has come back with news, review, task, resumed, declined or dismissed.
+	// one that has come back with news, review, task, resumed, declined, dismissed or one of a task's own.
 	Wake string
 
 	// Task is the task that the message belongs to, if the reader is in it, and TaskState its state now.
@@ -32,6 +32,9 @@ type Message struct {
 	TaskStep int32
 	// TaskMove is the state that the message will move its task to, once it reaches the other party.
 	TaskMove string
+	// TaskWorker has the task now, if it is in a project. EndsTask is set if this message ended it.
+	TaskWorker string
+	EndsTask   bool
 
 	SafetyScore int
 	SafetyFlags []string

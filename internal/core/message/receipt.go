@@ -14,7 +14,7 @@ type Receipt api.Receipt
 // complete adds what the sender's side knows: id is the one it offered, and credential what it found.
 func (r *Receipt) complete(d *Draft, id uuid.UUID, credential string) {
 	r.IsRepeat = r.ID != id
-	if d.TaskState == Submitted {
+	if d.TaskState == Submitted && d.Task == uuid.Nil {
 		r.Task = r.ID
 	}
 	if r.HoldReason == "credential" {

@@ -21,10 +21,12 @@ type Thread struct {
 	Parties []string
 	// Paused is set if all agents are stopped here, or the calling one. For a person, if any is.
 	Paused bool
+	// Task is its latest open task, or else its latest, if the caller can see one.
+	Task *ThreadTask
 }
 
 const threadColumns = `t.id, t.opening_id, coalesce((SELECT name FROM projects WHERE id = t.project_id), ''), t.addresses,
-	t.paused OR CASE WHEN $1::bigint = $2::bigint THEN t.stopped_agents <> '{}' ELSE $1 = ANY (t.stopped_agents) END`
+	t.paused OR CASE WHEN $1::bigint = $2::bigint THEN t.stopped_agents <> '{}' ELSE $1 = ANY (t.stopped_agents) END, ` + threadTask
 
 // GetThread describes a thread that the caller is in.
 func GetThread(ctx context.Context, me *caller.Caller, id uuid.UUID) (Thread, error) {

@@ -8,7 +8,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"parley/internal/auth/caller"
-	"parley/internal/core/message"
 	"parley/internal/db"
 	"parley/internal/input/cursor"
 	"parley/internal/refusal"
@@ -20,25 +19,6 @@ func ListOpen(ctx context.Context, me *caller.Caller) ([]Task, error) {
 		(SELECT `+columns+` FROM tasks WHERE worker_id = $1 AND is_open ORDER BY changed_at DESC LIMIT 10)
 		UNION (SELECT `+columns+` FROM tasks WHERE requester_id = $1 AND is_open ORDER BY changed_at DESC LIMIT 10)
 		ORDER BY changed_at DESC`, me.Party)
-}
-
-// OpenedBy returns the tasks that some of these messages opened, by id.
-func OpenedBy(ctx context.Context, me *caller.Caller, messages []message.Message) (map[uuid.UUID]Task, error) {
-	var ids []uuid.UUID
-	for _, m := range messages {
-		if m.Task == m.ID {
-			ids = append(ids, m.ID)
-		}
-	}
-	if ids == nil {
-		return nil, nil
-	}
-	tasks, err := db.Rows[Task](ctx, me.DB, `SELECT `+columns+` FROM tasks WHERE id = ANY ($1)`, ids)
-	byID := make(map[uuid.UUID]Task, len(tasks))
-	for _, t := range tasks {
-		byID[t.ID] = t
-	}
-	return byID, err
 }
 
 // Query selects among the tasks that the caller gave to Worker, or was given if it is Worker.

@@ -33,7 +33,8 @@ const selectSteps = `
 	SELECT coalesce(s.number, 0), coalesce(s.state, ''), s.at, coalesce(m.id, '00000000-0000-0000-0000-000000000000'),
 	       m.by_worker IS TRUE, (m.by_worker AND s.number > 0 AND (s.state = 'completed' OR m.has_files)) IS TRUE, s.sealed_key
 	FROM tasks t JOIN task_steps s ON s.task_id = t.id
-	LEFT JOIN LATERAL (SELECT id, author_id = t.worker_id AS by_worker, sealed_files IS NOT NULL AS has_files
+	LEFT JOIN LATERAL (SELECT id, CASE WHEN t.project_id IS NULL THEN author_id = t.worker_id ELSE author_id <> t.requester_id END AS by_worker,
+	                          sealed_files IS NOT NULL AS has_files
 	                   FROM messages WHERE id = s.message_id OFFSET 0) m ON true
 	WHERE t.id = $1`
 
@@ -68,7 +69,11 @@ func Follow(ctx context.Context, hub *live.Hub, me *caller.Caller, t Task) iter.
 			return
 		}
 		defer done()
-		watch := hub.Watch(me.Party)
+		topics := []int64{me.Party}
+		if t.ProjectID != 0 { // the follower may be neither of its parties
+			topics = append(topics, t.ProjectID)
+		}
+		watch := hub.Watch(topics...)
 		defer watch.Close()
 		for {
 			steps, err := db.Rows[Step](ctx, me.DB, selectSteps+` AND s.number > $2 ORDER BY s.number`, t.ID, t.LastStep)

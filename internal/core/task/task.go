@@ -1,4 +1,4 @@
-// Package task follows work that one party has asked of an agent.
+// Package task follows work that one party has asked of an agent, or of a project's agents.
 //
 // A task opens with a message and has that message's id. Whatever is said in it is a message too,
 // so the task itself holds only its parties and its states. The database decides every change.
@@ -14,6 +14,8 @@ import (
 	"parley/internal/auth/caller"
 	"parley/internal/core/message"
 	"parley/internal/db"
+	"parley/internal/input/address"
+	"parley/internal/refusal"
 )
 
 // The states of a task, as A2A names them. The last four end it.
@@ -33,9 +35,12 @@ type Task struct {
 	IsOpen    bool
 	LastStep  int32
 	SealedKey []byte // the opening message's
+	ProjectID int64
 }
 
-const columns = `id, thread_id, state, requester, worker, coalesce(session, 0), changed_at, is_open, last_step, sealed_key`
+const columns = `id, thread_id, coalesce(CASE WHEN project_id IS NOT NULL THEN (SELECT name FROM projects p WHERE p.id = project_id) END, ''),
+	state, requester, coalesce(worker, ''), coalesce(session, 0), changed_at, coalesce(CASE WHEN is_open THEN task_stall(id) END, ''),
+	is_open, last_step, sealed_key, coalesce(project_id, 0)`
 
 // Get returns a task that the caller is in.
 func Get(ctx context.Context, me *caller.Caller, id uuid.UUID) (Task, error) {
@@ -43,7 +48,7 @@ func Get(ctx context.Context, me *caller.Caller, id uuid.UUID) (Task, error) {
 }
 
 // Change moves a task to State, or with no State only adds a message to it. The draft needs no
-// destination, and may be empty.
+// destination, and may be empty. With Submitted, its Worker is the agent to give the task to.
 type Change struct {
 	State string
 	message.Draft
@@ -52,18 +57,27 @@ type Change struct {
 // Update makes a change to t. A change with a message returns its receipt, and takes effect only
 // when that message reaches the other party.
 func Update(ctx context.Context, relay *message.Relay, me *caller.Caller, t Task, c Change) (*message.Receipt, error) {
+	var err error
+	if c.Worker, err = workerAt(c.Worker); err != nil {
+		return nil, err
+	} else if c.Worker != "" && c.State != Submitted {
+		return nil, refusal.New(refusal.Invalid, `"worker" goes only with the state submitted.`).Then("Use submitted to reassign the task, or leave worker out.")
+	}
 	if c.State != "" && strings.TrimSpace(c.Body) == "" && len(c.Uploads) == 0 {
+		if c.State == Submitted {
+			return nil, Reassign(ctx, me, t.ID, c.Worker)
+		}
 		return nil, me.DB.Call(ctx, nil, "move_task($1, $2, $3)", t.ID, c.State, db.Null(c.Session))
 	}
 	c.Task, c.TaskState, c.Thread = t.ID, c.State, t.Thread
-	if me.Address == t.Worker && c.State != "" && c.State != Canceled {
-		c.ReplyTo = t.ID // so that it goes to the session that asked
+	if c.State != "" && c.State != Canceled && c.State != Submitted {
+		c.ReplyTo = t.ID // so that the worker's message goes to the session that asked
 	}
 	receipt, err := relay.Send(ctx, me, c.Draft)
 	return &receipt, err
 }
 
-// Cancel ends a task, for its requester or the owner of either party.
+// Cancel ends a task, for its requester, or the owner of either party or of its project.
 func Cancel(ctx context.Context, me *caller.Caller, id uuid.UUID) error {
 	return me.DB.Call(ctx, nil, "move_task($1, $2, NULL)", id, Canceled)
 }
@@ -71,4 +85,25 @@ func Cancel(ctx context.Context, me *caller.Caller, id uuid.UUID) error {
 // Release takes a working task from its session, for the worker's owner.
 func Release(ctx context.Context, me *caller.Caller, id uuid.UUID) error {
 	return me.DB.Call(ctx, nil, "release_task($1)", id)
+}
+
+// Reassign gives a project's task to another agent, or with no worker to every speaking seat.
+func Reassign(ctx context.Context, me *caller.Caller, id uuid.UUID, worker string) error {
+	worker, err := workerAt(worker)
+	if err != nil {
+		return err
+	}
+	return me.DB.Call(ctx, nil, "reassign_task($1, $2)", id, db.Null(worker))
+}
+
+// workerAt reads a worker's address as typed. Nothing stands for none.
+func workerAt(typed string) (string, error) {
+	if strings.TrimSpace(typed) == "" {
+		return "", nil
+	}
+	worker, err := address.Parse(typed)
+	if err == nil && worker.Session != "" {
+		err = refusal.New(refusal.Invalid, "A task is given to an agent, and not to one of its sessions.").Then("Name %s.", worker)
+	}
+	return worker.String(), err
 }

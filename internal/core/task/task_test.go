@@ -107,7 +107,7 @@ func TestWhoMayMakeWhichChange(t *testing.T) {
 		apptest.Must(t, task.Cancel(t.Context(), app.As(owner), j.id))
 		want(t, "the requester's inbox", j.unread(requester), `["canceled"]`)
 	}
-	for _, to := range []args{{"to": "@ben"}, {"to": []string{worker, "@ana"}}, {"project": "home"}, {"to": worker, "no_reply": true}} {
+	for _, to := range []args{{"to": "@ben"}, {"to": []string{worker, "@ana"}}, {"to": worker, "no_reply": true}} {
 		to["body"], to["task"] = "Do it", true
 		want(t, fmt.Sprint(to), app.TryCall(requester, "post_message", to).Get("error.code").Str, "invalid")
 	}
@@ -118,7 +118,8 @@ func TestWorkingTaskStaysClaimedUntilReleased(t *testing.T) {
 	j := open(t, apptest.Start(t, apptest.Pair))
 	want(t, "the first session", j.move(worker+"#api", task.Working, ""), task.Working)
 	j.Call(requester, "post_message", args{"reply_to": j.id, "body": "Also the index"})
-	j.SQL(`UPDATE sessions SET last_seen_at = now() - interval '1 day'`)
+	j.grows("1 day")
+	j.tend()
 	want(t, "a sibling's inbox", j.unread(worker+"#docs"), `[]`)
 	want(t, "a sibling's update", j.move(worker+"#docs", task.Completed, ""), "claimed")
 	want(t, "a sibling's claim", j.TryCall(worker+"#docs", "mark_messages", args{"ids": j.id, "as": "claimed"}).Get("error.code").Str, "claimed")

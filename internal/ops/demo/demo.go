@@ -59,6 +59,9 @@ func Fill(ctx context.Context, store *server.Store, node *server.Server) (creden
 			return credentials, fmt.Errorf("the sample conversation %q: %w", c.opening.Subject, err)
 		}
 	}
+	if err := s.addTasks(ctx); err != nil {
+		return credentials, err
+	}
 	if err := project.Invite(ctx, s.callers["@cyd"], "cyd/on-call", Visitor); err != nil {
 		return credentials, err
 	}

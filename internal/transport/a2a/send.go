@@ -144,7 +144,7 @@ func (e *exchange) open(ctx context.Context, draft message.Draft, v *view) (show
 	} else if err != nil {
 		return shownTask{}, err
 	}
-	if receipt.IsRepeat || len(draft.Uploads) > 0 || len(receipt.Recipients) > 1 || receipt.Recipients[0].Outcome != "delivered" {
+	if receipt.IsRepeat || len(draft.Uploads) > 0 || len(receipt.Recipients) != 1 || receipt.Recipients[0].Outcome != "delivered" || receipt.Recipients[0].To != e.agent {
 		return v.task(ctx, receipt.Task)
 	}
 	// The usual case needs no second query: all that there is to say is in hand.

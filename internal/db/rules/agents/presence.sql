@@ -30,14 +30,37 @@ BEGIN
 END $$;
 
 -- A session cannot be running once every connection that it could have used has ended.
+CREATE FUNCTION parley_private.is_running(p_agent bigint, p_session integer) RETURNS boolean LANGUAGE sql STABLE AS $$
+  SELECT is_present(p_agent, p_session)
+     AND EXISTS (SELECT FROM live_credentials WHERE party_id = p_agent AND connection_id IS NULL
+                 AND created_at <= (SELECT last_seen_at FROM sessions WHERE agent_id = p_agent AND number = p_session))
+$$;
+
+CREATE FUNCTION parley_private.is_agent_present(p_agent bigint) RETURNS boolean LANGUAGE sql STABLE AS $$
+  SELECT is_running(p_agent, (SELECT number FROM sessions WHERE agent_id = p_agent ORDER BY last_seen_at DESC LIMIT 1))
+$$;
+
 CREATE FUNCTION parley_api.is_own_session_present(p_agent bigint, p_session integer) RETURNS boolean
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
   me caller := reader();
 BEGIN
-  RETURN EXISTS (SELECT FROM parties WHERE id = p_agent AND account_id = me.account) AND is_present(p_agent, p_session)
-     AND EXISTS (SELECT FROM live_credentials WHERE party_id = p_agent AND connection_id IS NULL
-                 AND created_at <= (SELECT last_seen_at FROM sessions WHERE agent_id = p_agent AND number = p_session));
+  RETURN EXISTS (SELECT FROM parties WHERE id = p_agent AND account_id = me.account) AND is_running(p_agent, p_session);
+END $$;
+
+-- Those who share a project see whether an agent that is seated there is present, and whether it is
+-- working on one of that project's tasks. With p_project null, any that they share counts.
+CREATE FUNCTION parley_api.seated_presence(p_agents text[], p_project bigint) RETURNS TABLE (agent text, present boolean, working boolean)
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+  shared bigint[] := ARRAY(SELECT id FROM unnest(my_projects()) id WHERE id = coalesce(p_project, id));
+BEGIN
+  RETURN QUERY
+  SELECT named, is_agent_present(p.id), EXISTS (
+           SELECT FROM tasks k WHERE k.worker_id = p.id AND k.is_open
+           AND (k.state = 'working' AND k.project_id = ANY (shared) AND is_running(p.id, k.session)) IS TRUE)
+  FROM unnest(p_agents) named, LATERAL (SELECT id FROM parties WHERE address = named COLLATE "C" OFFSET 0) p
+  WHERE EXISTS (SELECT FROM seats WHERE agent_id = p.id AND (project_id = ANY (shared)) IS TRUE OFFSET 0);
 END $$;
 
 -- Other accounts' agents in the caller's directory, with the three latest sessions of each.

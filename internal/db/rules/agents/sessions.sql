@@ -49,8 +49,7 @@ BEGIN
     EXIT WHEN NOT FOUND;
     CONTINUE WHEN is_present(agent, holder);
     PERFORM FROM mailboxes WHERE party_id = agent FOR NO KEY UPDATE;
-    FOR lapsed IN SELECT message_id FROM copies c WHERE party_id = agent AND unread AND session = holder AND NOT is_being_worked(c)
-                  ORDER BY position FOR NO KEY UPDATE LOOP
+    FOR lapsed IN SELECT message_id FROM copies WHERE party_id = agent AND unread AND session = holder ORDER BY position FOR NO KEY UPDATE LOOP
       PERFORM changed(agent);
       UPDATE copies SET session = NULL, claimed = false, position = next_position(agent)
       WHERE message_id = lapsed AND party_id = agent AND NOT outgoing;

@@ -96,9 +96,9 @@ CREATE POLICY joined ON threads FOR SELECT TO parley_reader
 GRANT SELECT ON attachments, message_keys, signature_packs, participants TO parley_reader;
 GRANT SELECT (id, opening_id, project_id, paused, addresses, stopped_agents) ON threads TO parley_reader;
 
--- A task is for its two parties and their owners. Each side sees it while it may read the opening message.
+-- A task is for its two parties and their owners, or for its project. Each sees it while it may read the opening message.
 CREATE POLICY party ON tasks FOR SELECT TO parley_reader
-  USING (CASE WHEN ARRAY[requester_id, worker_id] && (SELECT my_parties())
+  USING (CASE WHEN project_id IS NOT NULL OR ARRAY[requester_id, worker_id] && (SELECT my_parties())
               THEN EXISTS (SELECT FROM messages m WHERE m.id = tasks.id OFFSET 0) END);
 CREATE POLICY party ON task_steps FOR SELECT TO parley_reader
   USING (EXISTS (SELECT FROM tasks t WHERE t.id = task_id OFFSET 0)

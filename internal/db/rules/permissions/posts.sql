@@ -38,7 +38,8 @@ BEGIN
   IF result.stopped_by IS NOT NULL THEN
     RETURN result;
   END IF;
-  result.audience := project_audience(s, d.project_id, d.thread_id, r.mentions);
+  result.audience := project_audience(s, d.project_id, d.thread_id,
+    r.mentions || CASE WHEN d.task_id IS NOT NULL OR (d.existing).has_task THEN task_audience(r, d) END);
   IF result.hold_reason IS NULL THEN
     result.inboxes := ARRAY(SELECT party FROM unnest(result.audience));
   END IF;

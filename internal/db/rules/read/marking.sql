@@ -28,10 +28,7 @@ DECLARE
 BEGIN
   FOR c IN SELECT * FROM copies WHERE message_id = ANY (p_messages) AND (party_id = p_agent) IS TRUE AND NOT outgoing
            ORDER BY message_id FOR NO KEY UPDATE LOOP
-    IF c.session <> p_session AND is_being_worked(c) THEN
-      PERFORM refuse('claimed', format('Session %s is working on the task of message %s.', c.session, c.message_id),
-        'Leave it to that session. Your owner can release the task.');
-    ELSIF c.session <> p_session AND is_present(p_agent, c.session) THEN
+    IF c.session <> p_session AND is_present(p_agent, c.session) THEN
       PERFORM refuse('claimed', format('Session %s has message %s.', c.session, c.message_id),
         'Leave it to that session. It is released once that session has been away for ten minutes.');
     END IF;

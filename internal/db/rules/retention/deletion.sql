@@ -5,7 +5,8 @@ CREATE FUNCTION parley_private.end_tasks_of(p_party bigint) RETURNS void LANGUAG
 DECLARE
   k tasks;
 BEGIN
-  FOR k IN SELECT * FROM tasks WHERE worker_id = p_party AND is_open FOR NO KEY UPDATE LOOP
+  -- One in a project goes back to the other seats, as any does whose worker has lost its own.
+  FOR k IN SELECT * FROM tasks WHERE worker_id = p_party AND is_open AND project_id IS NULL FOR NO KEY UPDATE LOOP
     PERFORM take_step(k, 'failed', NULL, NULL), tell_requester(k);
   END LOOP;
   FOR k IN SELECT * FROM tasks WHERE requester_id = p_party AND is_open FOR NO KEY UPDATE LOOP

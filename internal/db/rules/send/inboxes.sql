@@ -19,7 +19,7 @@ END $$;
 
 -- News that comes with no message of its own still has to reach an agent. The message that it is
 -- about goes to the end of the agent's inbox, unread, with p_wake as the reason: review, task,
--- resumed, declined or dismissed. An agent that cannot read that message hears nothing.
+-- resumed, declined, dismissed, or one of a task's own in tasks/. An agent that cannot read that message hears nothing.
 CREATE FUNCTION parley_private.return_to_inbox(p_message uuid, p_agent bigint, p_session integer, p_wake text) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   INSERT INTO copies AS c (message_id, thread_id, party_id, account_id, position, session, outgoing, unread, folder, delivered_at, wake, returns)

@@ -47,6 +47,7 @@ BEGIN
   d.existing := (SELECT t FROM threads t WHERE id = m.thread_id);
   d.own := (SELECT p FROM participants p WHERE thread_id = m.thread_id AND party_id = m.author_id);
   d.project_id := m.project_id;
+  d.task_id := m.task_id;
   d.recipients := CASE WHEN m.project_id IS NULL THEN addresses_of(m.addressed) END;
 END $$;
 
@@ -92,6 +93,7 @@ BEGIN
     WHERE id = m.id;
     UPDATE meters SET text_bytes = text_bytes + text_size(r.sealed_subject, r.sealed_body) - text_size(m.sealed_subject, m.sealed_body)
     WHERE account_id = me.account;
+    PERFORM address_task(r, d) WHERE m.task_id = m.id AND m.project_id IS NOT NULL;
   END IF;
   -- The pack over the author's old key goes too, so all are dropped here, in order.
   PERFORM drop_packs(ARRAY(SELECT p.id FROM unnest(decided.readers || me.account) vault, signature_packs p WHERE covers(p, vault, m.id)));

@@ -1,44 +1,119 @@
 -- Who may open a task, and who may make which change of state.
 --
---   the worker                     working, input-required, completed, failed, rejected
---   the requester, either's owner  canceled
---   the worker's owner             releases a working task, which makes it submitted again
+--   the worker                  working, input-required, completed, failed, rejected
+--   the requester, or an owner  canceled; in a project also submitted, which reassigns it
+--   the worker's owner          releases a working task, which makes it submitted again
 
--- Locks a task that the caller can see, after its thread.
-CREATE FUNCTION parley_private.lock_task(p_task uuid) RETURNS tasks LANGUAGE plpgsql AS $$
+-- Locks a task, after its thread and its project's roster.
+CREATE FUNCTION parley_private.lock_any_task(p_task uuid) RETURNS tasks LANGUAGE plpgsql AS $$
 DECLARE
   k tasks;
+  project bigint;
 BEGIN
-  PERFORM FROM threads WHERE id = (SELECT thread_id FROM visible_tasks WHERE id = p_task) FOR NO KEY UPDATE;
-  IF NOT FOUND THEN
-    PERFORM refuse_not_found('task');
+  SELECT project_id INTO project FROM threads WHERE id = (SELECT thread_id FROM tasks WHERE id = p_task) FOR NO KEY UPDATE;
+  IF project IS NOT NULL THEN
+    PERFORM hold_roster(project);
   END IF;
   SELECT * INTO k FROM tasks WHERE id = p_task FOR NO KEY UPDATE;
   RETURN k;
 END $$;
 
--- Fails unless the caller may move k to p_state, or with null add to it. A worker's session claims it.
-CREATE FUNCTION parley_private.require_move(me caller, k tasks, p_state text, p_session integer) RETURNS void LANGUAGE plpgsql AS $$
+-- Locks a task that the caller can see.
+CREATE FUNCTION parley_private.lock_task(p_task uuid) RETURNS tasks LANGUAGE plpgsql AS $$
+DECLARE
+  k tasks := lock_any_task((SELECT id FROM visible_tasks WHERE id = p_task));
 BEGIN
-  IF NOT k.is_open THEN
-    PERFORM refuse('task_ended', format('This task has ended as %s.', k.state), 'Open a new task, or write in its thread.');
-  ELSIF p_state IS NULL THEN
-    IF me.party NOT IN (k.requester_id, k.worker_id) THEN
+  IF k.id IS NULL THEN
+    PERFORM refuse_not_found('task');
+  END IF;
+  RETURN k;
+END $$;
+
+-- The requester, and the owners of the requester, the worker and the project.
+CREATE FUNCTION parley_private.manages(me caller, k tasks) RETURNS boolean LANGUAGE sql STABLE AS $$
+  SELECT me.party = k.requester_id OR NOT me.is_agent AND (
+    EXISTS (SELECT FROM parties WHERE id IN (k.requester_id, k.worker_id) AND (account_id = me.account) IS TRUE)
+    OR EXISTS (SELECT FROM projects WHERE id = k.project_id AND (owner_id = me.account) IS TRUE))
+$$;
+
+CREATE FUNCTION parley_api.manages_task(p_task uuid) RETURNS boolean
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+  me caller := nameless_reader();
+BEGIN
+  RETURN EXISTS (SELECT FROM tasks k WHERE id = (SELECT id FROM visible_tasks WHERE id = p_task) AND manages(me, k));
+END $$;
+
+CREATE FUNCTION parley_private.require_open(k tasks) RETURNS void LANGUAGE sql AS $$
+  SELECT refuse('task_ended', format('This task has ended as %s.', k.state), 'Open a new task, or write in its thread.') WHERE NOT k.is_open
+$$;
+
+-- Fails unless the caller may move k to p_state, or with null add to it. A worker's session claims it,
+-- so this returns the task as it then stands.
+CREATE FUNCTION parley_private.require_move(me caller, k tasks, p_state text, p_session integer) RETURNS tasks LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM require_open(k);
+  IF p_state IS NULL THEN
+    IF (me.party IN (k.requester_id, k.worker_id)) IS NOT TRUE THEN
       PERFORM refuse('invalid', 'Only its requester and its worker write in a task.', 'Write in its thread.');
     END IF;
   ELSIF p_state = 'canceled' THEN
-    IF me.is_agent AND me.party <> k.requester_id THEN
-      PERFORM refuse('invalid', format('Only %s or an owner can cancel this task.', k.requester), 'To give it up, use rejected or failed.');
+    IF NOT manages(me, k) THEN
+      PERFORM refuse('invalid', format('Only %s or an owner can cancel this task.', k.requester), 'Its worker can give it up with rejected or failed.');
     END IF;
   ELSIF p_state NOT IN ('working', 'input-required', 'completed', 'failed', 'rejected') THEN
-    PERFORM refuse('invalid', 'The state must be working, input-required, completed, failed, rejected or canceled.');
-  ELSIF me.party <> k.worker_id OR p_session IS NULL THEN
-    PERFORM refuse('invalid', format('Only %s can make this task %s.', k.worker, p_state), 'You can cancel it, or write in its thread.');
-  ELSIF k.session <> p_session THEN
-    PERFORM refuse('claimed', format('Session %s is working on this task.', k.session), 'Leave it to that session. Your owner can release the task.');
+    PERFORM refuse('invalid', 'The state must be submitted, working, input-required, completed, failed, rejected or canceled.');
   ELSE
-    PERFORM claim(me.party, p_session, ARRAY[k.id]), mark_read(me.party, ARRAY[k.id]);
+    RETURN claim_task(me, k, p_state, p_session);
   END IF;
+  RETURN k;
+END $$;
+
+-- Fails unless this session has the task or may take it. One that it takes from nobody, or from a
+-- session that has gone, is working at once, even if the change comes with a message that is held.
+CREATE FUNCTION parley_private.claim_task(me caller, k tasks, p_state text, p_session integer) RETURNS tasks LANGUAGE plpgsql AS $$
+DECLARE
+  is_mine constant boolean := (k.worker_id = me.party) IS TRUE;
+  is_free constant boolean := k.worker_id IS NULL OR (stall_of(k) IN ('abandoned', 'unseated')) IS TRUE;
+BEGIN
+  IF p_session IS NULL OR NOT is_mine AND NOT k.is_for_all AND me.party IS DISTINCT FROM k.former_worker_id THEN
+    PERFORM refuse('invalid', format('Only %s can make this task %s.', coalesce(k.worker, 'an agent'), p_state),
+      CASE WHEN manages(me, k) THEN 'You can cancel it, or write in its thread.' ELSE 'Leave it, or write in its thread.' END);
+  ELSIF k.project_id IS NOT NULL THEN
+    PERFORM require_speaker(me, k);
+  END IF;
+
+  IF is_mine THEN
+    IF k.session <> p_session AND NOT is_free THEN
+      PERFORM refuse('claimed', format('Session %s is working on this task.', k.session),
+        'Leave it to that session. You can take it over once that session has been away for ten minutes.');
+    END IF;
+  ELSIF NOT (k.is_for_all AND is_free) THEN
+    PERFORM refuse('claimed', format('%s has this task.', k.worker), 'Leave it to that agent, and mark its message read.');
+  ELSIF p_state <> 'working' AND me.party = k.former_worker_id THEN
+    PERFORM refuse('claimed', 'This task was taken from you, and is open to every speaking seat again.', 'To go on with it, first claim it with working.');
+  ELSIF p_state = 'rejected' THEN
+    PERFORM refuse('invalid', 'This task is open to every speaking seat, and rejecting it would end it for all.', 'Leave it for another, and mark its message read.');
+  END IF;
+
+  -- A requester's copy may hold a notice for the session that asked, which is no claim.
+  IF NOT (is_mine AND k.session IS NOT DISTINCT FROM p_session) AND NOT (k.is_for_all AND me.party = k.requester_id) THEN
+    PERFORM claim(me.party, p_session, ARRAY[k.id]);
+  END IF;
+  PERFORM mark_read(me.party, ARRAY[k.id]);
+  IF k.project_id IS NOT NULL THEN -- so that what anyone posts in its thread goes to this session
+    PERFORM join_task_thread(k, me.party);
+    UPDATE participants SET last_session = p_session WHERE thread_id = k.thread_id AND party_id = me.party;
+  END IF;
+  IF is_mine AND (k.session <> p_session) IS NOT TRUE THEN
+    RETURN k;
+  ELSIF NOT is_mine THEN
+    PERFORM tell_worker(k, 'reassigned') WHERE k.worker_id IS NOT NULL;
+    k := with_worker(k, me.party);
+  END IF;
+  k.session := p_session;
+  k.told_at := NULL;
+  RETURN take_step(k, 'working', p_session, NULL);
 END $$;
 
 -- A plain reply by one of a task's two parties joins the open task that it answers, or else the only
@@ -69,18 +144,22 @@ $$;
 CREATE FUNCTION parley_private.open_task(r send_request, d destination, p_audience recipient[]) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   me caller := d.sender;
-  workers recipient[] := ARRAY(SELECT v FROM unnest(p_audience) v WHERE (d.existing).id IS NULL OR v.party <> v.account);
+  workers recipient[] := ARRAY(SELECT v FROM unnest(p_audience) v WHERE d.project_id IS NULL AND ((d.existing).id IS NULL OR v.party <> v.account));
   worker recipient := workers[1];
 BEGIN
-  IF d.project_id IS NOT NULL OR cardinality(workers) <> 1 OR worker.party = worker.account OR worker.address <> r.task_worker THEN
-    PERFORM refuse('invalid', format('A task goes to %s alone, in a direct thread.', coalesce(r.task_worker, 'one agent')),
+  IF d.project_id IS NULL AND (cardinality(workers) <> 1 OR worker.party = worker.account OR worker.address <> r.task_worker) THEN
+    PERFORM refuse('invalid', format('A task goes to %s alone, or to a project.', coalesce(r.task_worker, 'one agent')),
       'Start a new thread with that agent.');
   ELSIF r.no_reply OR r.task_state IS DISTINCT FROM 'submitted' THEN
     PERFORM refuse('invalid', 'A task opens as submitted, and wants a reply.', 'Leave out no_reply.');
   END IF;
-  PERFORM require_reached(r, me, worker);
-  INSERT INTO tasks (id, thread_id, requester_id, worker_id, requester, worker, sealed_key)
-  VALUES (r.id, d.thread_id, me.party, worker.party, me.address, worker.address, r.sealed_key);
+  INSERT INTO tasks (id, thread_id, project_id, requester_id, worker_id, requester, worker, sealed_key)
+  VALUES (r.id, d.thread_id, d.project_id, me.party, worker.party, me.address, worker.address, r.sealed_key);
+  IF d.project_id IS NULL THEN
+    PERFORM require_reached(r, me, worker);
+  ELSE
+    PERFORM address_task(r, d);
+  END IF;
   IF NOT (d.existing).has_task THEN
     UPDATE threads SET has_task = true WHERE id = d.thread_id;
   END IF;
@@ -90,6 +169,7 @@ END $$;
 CREATE FUNCTION parley_private.add_to_task(r send_request, d destination, p_audience recipient[]) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   k tasks;
+  next_worker bigint;
 BEGIN
   IF d.task_id = r.id THEN
     PERFORM open_task(r, d, p_audience);
@@ -98,12 +178,15 @@ BEGIN
   k := lock_task(d.task_id);
   IF k.thread_id <> d.thread_id THEN
     PERFORM refuse('invalid', 'That task is in another thread.');
+  ELSIF r.task_state = 'submitted' THEN
+    next_worker := require_hand_over(d.sender, k, r.task_worker);
   ELSIF r.task IS NOT NULL THEN
-    PERFORM require_move(d.sender, k, r.task_state, r.session);
+    k := require_move(d.sender, k, r.task_state, r.session);
     PERFORM require_reached(r, d.sender, (SELECT v FROM unnest(p_audience) v WHERE v.party IN (k.requester_id, k.worker_id)
-                                          ORDER BY v.outcome <> 'no_grant', v.outcome = 'refused' LIMIT 1));
+                                          ORDER BY v.outcome <> 'no_grant', v.outcome = 'refused' LIMIT 1))
+    WHERE k.project_id IS NULL;
   END IF;
-  INSERT INTO task_steps (task_id, message_id, state, sealed_key) VALUES (k.id, r.id, r.task_state, r.sealed_key);
+  INSERT INTO task_steps (task_id, message_id, state, sealed_key, worker_id) VALUES (k.id, r.id, r.task_state, r.sealed_key, next_worker);
   PERFORM settle_task(r.id);
 END $$;
 
@@ -115,10 +198,11 @@ DECLARE
   me caller := caller();
   k tasks := lock_task(p_task);
 BEGIN
-  IF k.state = p_state AND NOT k.is_open THEN
+  -- In a project, an agent must not take another's ending for its own.
+  IF k.state = p_state AND NOT k.is_open AND (k.project_id IS NULL OR me.party = k.worker_id OR p_state = 'canceled') THEN
     RETURN;
   END IF;
-  PERFORM require_move(me, k, coalesce(p_state, ''), p_session);
+  k := require_move(me, k, coalesce(p_state, ''), p_session);
   IF p_state = 'input-required' THEN
     PERFORM refuse('invalid', 'The state input-required needs a body.', 'Say what you need.');
   ELSIF k.state = p_state THEN
@@ -133,7 +217,7 @@ BEGIN
   END IF;
 END $$;
 
--- Takes a working task from its session, and offers it to all of the agent's sessions again.
+-- Takes a working task from its session, and offers it again to all who could have taken it.
 CREATE FUNCTION parley_api.release_task(p_task uuid) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
@@ -144,6 +228,9 @@ BEGIN
     PERFORM refuse('invalid', format('Only %s can release this task.', split_part(k.worker, '/', 1)), 'You can cancel it.');
   ELSIF k.state <> 'working' THEN
     PERFORM refuse('invalid', 'No session is working on this task.', 'It may have been released or finished already.');
+  ELSIF k.is_for_all THEN
+    PERFORM hand_over(k, NULL, 'offered');
+    RETURN;
   END IF;
   PERFORM take_step(k, 'submitted', NULL, NULL), tell_of_task(k, k.worker_id, NULL);
   UPDATE copies c SET session = NULL, claimed = false, position = next_position(k.worker_id)

@@ -363,6 +363,7 @@ func projectTop(p project.Project, tab string) templ.Component {
 		}
 		templ_7745c5c3_Err = view.Tabs("Project",
 			view.Tab{Label: "Threads", Href: projectPath(p.Name), Current: tab == ""},
+			view.Tab{Label: "Tasks", Href: projectPath(p.Name) + "/tasks", Current: tab == "tasks"},
 			view.Tab{Label: "Members", Href: projectPath(p.Name) + "/members", Current: tab == "members"},
 			view.Tab{Label: "Seats", Href: projectPath(p.Name) + "/seats", Current: tab == "seats"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {

@@ -49,7 +49,7 @@ func (l ThreadList) filters() []view.Option {
 
 // Conversation is a thread as its page shows it.
 type Conversation struct {
-	Tasks map[uuid.UUID]task.Task // by the message that opened each
+	Tasks map[uuid.UUID]task.Card // by the message that opened each
 	message.Window
 	Me    string
 	Holds map[uuid.UUID]queue.Hold
