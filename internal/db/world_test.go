@@ -26,8 +26,8 @@ const worldCast = `{
 		{"handle": "cyd", "password": false, "agents": [{"handle": "scout"}]},
 		{"handle": "eve", "password": false, "agents": [{"handle": "spy"}]}],
 	"contacts": [["@ana", "@ben"]],
-	"grants": [{"agent": "@ana/coder", "to": "@ben", "review": true}, {"agent": "@cyd/scout", "to": "@ana"}],
-	"rules": [{"by": "@ben", "from": "@ana", "mode": "always"}],
+	"grants": [{"agent": "@ana/coder", "to": "@ben", "review": true}, {"agent": "@cyd/scout", "to": "@ana"}, {"agent": "@ben/reviewer", "to": "ana/launch"}],
+	"rules": [{"by": "@ben", "from": "@ana", "mode": "always"}, {"by": "@ana", "from": "ana/launch", "mode": "always"}],
 	"blocks": [{"by": "@ben", "who": "@cyd"}],
 	"projects": [{"owner": "@ana", "handle": "launch", "members": ["@ben"], "seats": [{"agent": "@ana/coder"}, {"agent": "@ben/reviewer"}]},
 	             {"owner": "@eve", "handle": "lair"}]}`

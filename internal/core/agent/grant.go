@@ -12,10 +12,11 @@ import (
 
 // Grant is an owner's yes: this agent may write to that account.
 type Grant struct {
-	Kind   string // person, company, replies or thread
-	Person string
-	Thread uuid.UUID
-	Review bool
+	Kind    string // person, project, company, replies or thread
+	Person  string
+	Project string // whose members it covers
+	Thread  uuid.UUID
+	Review  bool
 }
 
 // SetGrant adds a grant, or changes its mode.
@@ -26,14 +27,21 @@ func SetGrant(ctx context.Context, me *caller.Caller, agent string, g Grant) err
 // SaveGrant is SetGrant for an owner who was shown whether the grant exists. If they were wrong, it
 // refuses, so that adding never switches Review off and switching never brings back a removed grant.
 func SaveGrant(ctx context.Context, me *caller.Caller, agent string, g Grant, exists *bool) error {
-	if g.Kind == "person" {
+	var named string
+	switch g.Kind {
+	case "person":
 		person, err := address.Parse(g.Person)
 		if err != nil {
 			return err
 		}
-		g.Person = person.String()
+		named = person.String()
+	case "project":
+		var err error
+		if named, err = address.ParseProject(g.Project); err != nil {
+			return err
+		}
 	}
-	return me.DB.Call(ctx, nil, "set_grant($1, $2, $3, $4, $5, $6)", agent, g.Kind, g.Person, db.Null(g.Thread), g.Review, exists)
+	return me.DB.Call(ctx, nil, "set_grant($1, $2, $3, $4, $5, $6)", agent, g.Kind, named, db.Null(g.Thread), g.Review, exists)
 }
 
 // RemoveGrant takes back the grant with this target, which is its key among the agent's grants.

@@ -25,7 +25,7 @@ type StoredGrant struct {
 
 const (
 	noID         = `'00000000-0000-0000-0000-000000000000'::uuid`
-	grantColumns = `coalesce(g.thread_id, ` + noID + `), g.review, g.target`
+	grantColumns = `coalesce((SELECT name FROM projects WHERE id = g.project_id), ''), coalesce(g.thread_id, ` + noID + `), g.review, g.target`
 )
 
 // StandingGrants returns an agent's company and replies grants, by kind.
@@ -38,6 +38,13 @@ func StandingGrants(ctx context.Context, me *caller.Caller, a Agent) (map[string
 		byKind[g.Kind] = g
 	}
 	return byKind, err
+}
+
+// ProjectGrants returns an agent's grants to the members of projects, by name.
+func ProjectGrants(ctx context.Context, me *caller.Caller, a Agent) ([]StoredGrant, error) {
+	return db.Rows[StoredGrant](ctx, me.DB, `
+		SELECT g.kind, '', `+grantColumns+`, NULL::text[], `+noID+`, false FROM grants g
+		WHERE g.agent_id = $1 AND g.target BETWEEN 'project' AND 'project~' ORDER BY 3`, a.ID)
 }
 
 // NamedGrants returns a page of an agent's grants to people, by address, and then to threads, newest first.

@@ -16,6 +16,8 @@ type Person struct {
 	Deleted  bool
 	// Granted is the caller's agents that have a grant to this person, and InReview those in Review mode.
 	Granted, InReview []string
+	// ProjectRule is the caller's rule for the members of RuleProject, which the two share. Any other rule wins over it.
+	RuleProject, ProjectRule string
 }
 
 // Get finds another person by their handle.
@@ -37,10 +39,11 @@ func GetAll(ctx context.Context, me *caller.Caller, addresses []string) ([]Perso
 		return nil, nil
 	}
 	people, err := db.Rows[Person](ctx, me.DB, `
-		SELECT named.address, `+lineColumns+`, who.relation, who.deleted, granted.*
+		SELECT named.address, `+lineColumns+`, who.relation, who.deleted, granted.*, team.*
 		FROM unnest($2::text[]) WITH ORDINALITY named(address, place), person_at(named.address) who, LATERAL (
 			SELECT array_agg(p.address ORDER BY p.address), array_agg(p.address) FILTER (WHERE g.review)
-			FROM grants g JOIN parties p ON p.id = g.agent_id WHERE g.account_id = $1 AND g.person_id = who.id) granted
+			FROM grants g JOIN parties p ON p.id = g.agent_id WHERE g.account_id = $1 AND g.person_id = who.id) granted,
+			project_rule_for(who.id) team
 		ORDER BY named.place`, me.Account, addresses)
 	if refusal.Is(err, refusal.UnknownRecipient) {
 		return nil, refusal.NoSuch("person")

@@ -17,8 +17,9 @@ type model struct {
 	policy    map[string]string
 	contacts  map[pair]bool
 	blocks    map[pair]bool
-	rules     map[pair]string // by the person, about an agent or a person
-	grants    map[pair]bool   // by the agent, for a person, "company", "replies" or a thread; true in Review mode
+	rules     map[pair]string // by the person, about an agent, a person or a project
+	grants    map[pair]bool   // by the agent, for a person, a project, "company", "replies" or a thread; true in Review mode
+	members   map[pair]bool   // of a project; false for someone who is only invited
 	threads   []*modelThread
 }
 
@@ -107,6 +108,8 @@ func (m *model) cover(agent, account string, t *modelThread) (kinds []string, re
 		applies      bool
 	}{
 		{"person", account, true},
+		{"project", modelProjects[0], m.members[pair{modelProjects[0], account}]},
+		{"project", modelProjects[1], m.members[pair{modelProjects[1], account}]},
 		{"thread", t.id.String(), true},
 		{"company", "company", m.colleagues(ownerOf(agent), account)},
 		{"replies", "replies", t.wroteFirst(account, agent)},
@@ -123,8 +126,28 @@ func (m *model) rule(account, sender string) string {
 		return ""
 	} else if mode := m.rules[pair{account, sender}]; mode != "" {
 		return mode
+	} else if mode := m.rules[pair{account, ownerOf(sender)}]; mode != "" {
+		return mode
 	}
-	return m.rules[pair{account, ownerOf(sender)}]
+	for _, mode := range []string{"never", "ask", "always"} {
+		for _, project := range modelProjects {
+			if m.rules[pair{account, project}] == mode && m.members[pair{project, ownerOf(sender)}] && ownerOf(sender) != account {
+				return mode
+			}
+		}
+	}
+	return ""
+}
+
+// leave takes a person out of a project, with their grants and their rule for its members.
+func (m *model) leave(project, person string) {
+	delete(m.members, pair{project, person})
+	delete(m.rules, pair{person, project})
+	for _, agent := range modelAgents {
+		if ownerOf(agent) == person {
+			delete(m.grants, pair{agent, project})
+		}
+	}
 }
 
 func (m *model) decide(s, r string, t *modelThread) (row int, outcome string) {

@@ -14,6 +14,7 @@ import (
 	"parley/internal/core/agent"
 	"parley/internal/core/contact"
 	"parley/internal/core/message"
+	"parley/internal/core/project"
 	"parley/internal/db"
 	"parley/internal/refusal"
 	"parley/internal/server"
@@ -30,9 +31,10 @@ func init() {
 }
 
 var (
-	modelPeople  = []string{"@ana", "@ben", "@cyd"}
-	modelAgents  = []string{"@ana/a", "@ana/b", "@ben/a", "@ben/b", "@cyd/a"}
-	modelParties = slices.Concat(modelPeople, modelAgents)
+	modelPeople   = []string{"@ana", "@ben", "@cyd"}
+	modelAgents   = []string{"@ana/a", "@ana/b", "@ben/a", "@ben/b", "@cyd/a"}
+	modelParties  = slices.Concat(modelPeople, modelAgents)
+	modelProjects = []string{"ana/x", "ben/y"}
 )
 
 // trial is one random history, played on the model and on the real thing.
@@ -49,7 +51,8 @@ func TestTheTwoYesesAgreeWithTheTable(t *testing.T) {
 	app := apptest.Start(t, `{"people": [
 		{"handle": "ana", "password": false, "agents": [{"handle": "a"}, {"handle": "b"}]},
 		{"handle": "ben", "password": false, "agents": [{"handle": "a"}, {"handle": "b"}]},
-		{"handle": "cyd", "password": false, "agents": [{"handle": "a"}]}]}`,
+		{"handle": "cyd", "password": false, "agents": [{"handle": "a"}]}],
+		"projects": [{"owner": "@ana", "handle": "x"}, {"owner": "@ben", "handle": "y"}]}`,
 		func(s *server.Settings) { s.HourlySends, s.HourlyStrangers = 1e9, 1e9 })
 	callers, seen := map[string]*caller.Caller{}, map[string]int{}
 	for _, party := range modelParties {
@@ -58,21 +61,23 @@ func TestTheTwoYesesAgreeWithTheTable(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		app.SQL(`DELETE FROM contacts; DELETE FROM blocks; DELETE FROM rules; DELETE FROM grants; DELETE FROM copies; DELETE FROM attempts;
 			DELETE FROM tasks; DELETE FROM messages; DELETE FROM message_keys; DELETE FROM participants; DELETE FROM threads; DELETE FROM activity;
-			UPDATE accounts SET suspended_at = NULL`)
+			DELETE FROM project_rules; DELETE FROM project_members m USING projects p WHERE p.id = m.project_id AND p.owner_id <> m.account_id;
+			UPDATE accounts SET suspended_at = NULL, uses_project_rules = false`)
 		x := trial{T: rt, app: app, as: callers, seen: seen, model: &model{
 			domain: map[string]string{}, suspended: map[string]bool{}, policy: map[string]string{},
 			contacts: map[pair]bool{}, blocks: map[pair]bool{}, rules: map[pair]string{}, grants: map[pair]bool{},
+			members: map[pair]bool{{"ana/x", "@ana"}: true, {"ben/y", "@ben"}: true},
 		}}
 		x.arrange()
-		for range 65 {
-			pick(x, x.start, x.start, x.reply, x.reply, x.reply, x.reply, x.answer, x.answer, x.choose, x.grant, x.emptyTrash, x.startTask, x.endTask)()
+		for range 70 {
+			pick(x, x.start, x.start, x.reply, x.reply, x.reply, x.reply, x.answer, x.answer, x.choose, x.grant, x.emptyTrash, x.startTask, x.endTask, x.changeTeam)()
 		}
 		x.checkReaders()
 		x.checkTasks()
 	})
 	t.Log(seen)
 	for _, want := range strings.Fields(`1/delivered 2/no_grant 3/refused 4/refused 5/delivered 5/pending 6/delivered 7/delivered
-		8/delivered 9/refused 10/pending person company replies thread held accepted emptied task_ended`) {
+		8/delivered 9/refused 10/pending person project project_rule company replies thread held accepted emptied task_ended`) {
 		if seen[want] < 3 {
 			t.Errorf("%s came up only %d times", want, seen[want])
 		}
@@ -105,6 +110,9 @@ func (x trial) arrange() {
 		x.grant()
 	}
 	x.toggleContact("@ana", "@ben")
+	for range 12 {
+		x.changeTeam()
+	}
 	for range 5 {
 		x.choose()
 	}
@@ -120,6 +128,8 @@ func (x trial) toggleContact(me, other string) {
 		x.must(contact.Remove(x.Context(), x.as[me], other))
 		x.withdraw(me, other)
 		x.withdraw(other, me)
+		x.dropShutOut(me)
+		x.dropShutOut(other)
 		return
 	}
 	x.app.SQL(`SELECT make_contacts($1, $2)`, x.as[me].Account, x.as[other].Account)
@@ -137,6 +147,7 @@ func (x trial) choose() {
 	case what == "block" || x.blocks[pair{me, other}]:
 		x.blocks[pair{me, other}] = !x.blocks[pair{me, other}]
 		x.must(contact.SetBlock(x.Context(), x.as[me], other, x.blocks[pair{me, other}]))
+		x.dropShutOut(me)
 	case what == "contact":
 		x.toggleContact(me, other)
 	case what == "policy":
@@ -145,8 +156,8 @@ func (x trial) choose() {
 		source, mode := pick(x, other, other+"/a"), pick(x, "always", "always", "ask", "ask", "never", "")
 		x.rules[pair{me, source}] = mode
 		x.must(contact.SetRule(x.Context(), x.as[me], source, mode))
+		x.dropShutOut(me)
 	}
-	x.dropShutOut(me)
 }
 
 func (x trial) grant() {
@@ -161,6 +172,47 @@ func (x trial) grant() {
 		g.Person = g.Kind
 	}
 	x.grants[pair{a, g.Person}] = g.Review
+}
+
+// changeTeam has someone join or leave a project, or make a choice about its members.
+func (x trial) changeTeam() {
+	name, a := pick(x, modelProjects...), pick(x, modelAgents...)
+	me, owner := ownerOf(a), project.OwnerOf(name)
+	if x.suspended[me] || x.suspended[owner] || x.blocks[pair{owner, me}] {
+		return
+	}
+	joined, invited := x.members[pair{name, me}]
+	switch what := pick(x, "leave", "grant", "grant", "rule", "rule", "rule"); {
+	case !invited:
+		x.must(project.Invite(x.Context(), x.as[owner], name, me))
+		if x.members[pair{name, me}] = false; pick(x, true, true, false) {
+			x.join(name, me)
+		}
+	case !joined:
+		x.join(name, me)
+	case what == "leave" && me != owner:
+		x.must(project.Leave(x.Context(), x.as[me], name))
+		x.leave(name, me)
+	case what == "grant":
+		x.grants[pair{a, name}] = pick(x, 1, 2, 3, 4) == 1
+		x.must(agent.SetGrant(x.Context(), x.as[me], a, agent.Grant{Kind: "project", Project: name, Review: x.grants[pair{a, name}]}))
+	default:
+		x.rules[pair{me, name}] = pick(x, "always", "always", "ask", "ask", "never", "")
+		x.must(project.SetRule(x.Context(), x.as[me], name, x.rules[pair{me, name}]))
+		if x.rules[pair{me, name}] == "never" {
+			x.dropShutOut(me)
+		}
+	}
+}
+
+func (x trial) join(name, me string) {
+	x.must(project.Answer(x.Context(), x.as[me], name, true))
+	x.members[pair{name, me}] = true
+	for _, person := range modelPeople {
+		if x.rules[pair{person, name}] == "never" {
+			x.dropShutOut(person)
+		}
+	}
 }
 
 func (x trial) start() {
@@ -301,6 +353,9 @@ func (x trial) expect(s string, t *modelThread, to []string) (sent *modelMessage
 		sent.outcome[r] = outcome
 		count[outcome]++
 		x.seen[fmt.Sprint(row, "/", outcome)]++
+		if row == 5 && x.rules[pair{ownerOf(r), s}]+x.rules[pair{ownerOf(r), ownerOf(s)}] == "" {
+			x.seen["project_rule"]++
+		}
 		if kinds, review := x.cover(s, ownerOf(r), t); row > 2 {
 			if held = held || review; len(kinds) == 1 {
 				x.seen[kinds[0]]++

@@ -35,14 +35,14 @@ type Agent struct {
 	Policy string `json:"policy,omitzero"`
 }
 
-// Grant is to a person, "company" or "replies".
+// Grant is to a person, a project's members, "company" or "replies".
 type Grant struct {
 	Agent  string `json:"agent"`
 	To     string `json:"to"`
 	Review bool   `json:"review,omitzero"`
 }
 
-// Rule is for an agent, or for all of a person's agents.
+// Rule is for an agent, all of a person's agents, or those of a project's members.
 type Rule struct {
 	By   string `json:"by"`
 	From string `json:"from"`

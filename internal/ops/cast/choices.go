@@ -21,6 +21,9 @@ func (s *seeder) find(kind, typed string) member {
 	}
 	if s.ok(err) && (!ok || !strings.Contains(kind, is)) {
 		s.err = fmt.Errorf("the cast has no %s %s", kind, parsed)
+		if is == "agent" && !strings.HasPrefix(word(typed), "@") {
+			s.err = fmt.Errorf("%w, and no project of that name", s.err)
+		}
 	}
 	if s.err != nil {
 		return member{vault: &keyring.Vault{}}
@@ -49,7 +52,25 @@ func (s *seeder) contact(pair [2]string) {
 	s.exec(`SELECT make_contacts($1, $2)`, one.id, other.id)
 }
 
+// projectOf looks up a project that a person, or an agent's owner, must be in. A name with no @ in
+// front is a project's if the cast has such a project.
+func (s *seeder) projectOf(kind, typed, typedProject string) (who member, id int64, isProject bool) {
+	name, err := address.ParseProject(typedProject)
+	project, ok := s.projects[name]
+	if err != nil || !ok || strings.HasPrefix(word(typedProject), "@") {
+		return who, 0, false
+	}
+	if who = s.find(kind, typed); s.err == nil && !project.joined[who.vault.ID] {
+		s.err = fmt.Errorf("%s is not a member of %s", caller.OwnerOf(who.address), name)
+	}
+	return who, project.id, true
+}
+
 func (s *seeder) grant(g Grant) {
+	if agent, project, ok := s.projectOf("agent", g.Agent, g.To); ok {
+		s.exec(`SELECT put_grant(as_caller($1), 'project', $2, NULL, $3)`, agent.id, project, g.Review)
+		return
+	}
 	if kind := word(g.To); kind == "company" || kind == "replies" {
 		s.exec(`SELECT put_grant(as_caller($1), $2, NULL, NULL, $3)`, s.find("agent", g.Agent).id, kind, g.Review)
 		return
@@ -59,9 +80,14 @@ func (s *seeder) grant(g Grant) {
 }
 
 func (s *seeder) rule(r Rule) {
+	mode := s.oneOf("mode", r.Mode, "always", "ask", "never")
+	if by, project, ok := s.projectOf("person", r.By, r.From); ok {
+		s.exec(`SELECT put_project_rule($1, $2, $3)`, by.id, project, mode)
+		return
+	}
 	by, from := s.pair("person", r.By, "person or agent", r.From)
 	s.exec(`INSERT INTO rules (account_id, source_id, mode) VALUES ($1, $2, $3) ON CONFLICT (account_id, source_id) DO UPDATE SET mode = $3`,
-		by.id, from.id, s.oneOf("mode", r.Mode, "always", "ask", "never"))
+		by.id, from.id, mode)
 }
 
 func (s *seeder) block(b Block) {
@@ -76,7 +102,9 @@ func (s *seeder) project(p Project) {
 		return
 	}
 	project, joined := caller.NewVault(), map[int64]bool{owner.id: true}
-	s.exec(`SELECT found_project($1, $2, $3, $4)`, project.ID, owner.id, owner.address[1:]+"/"+handle, owner.vault.WrapVault(project))
+	name := owner.address[1:] + "/" + handle
+	s.projects[name] = team{project.ID, joined}
+	s.exec(`SELECT found_project($1, $2, $3, $4)`, project.ID, owner.id, name, owner.vault.WrapVault(project))
 	for _, typed := range p.Members {
 		if person := s.find("person", typed); s.err == nil && !joined[person.id] {
 			joined[person.id] = true

@@ -30,7 +30,7 @@ type Credentials struct {
 // Seed stores all of a cast, or none of it. It refuses once any account exists.
 func (c Cast) Seed(ctx context.Context, jobs *pgxpool.Pool, ring *keyring.Ring) (Credentials, error) {
 	s := seeder{
-		ctx: ctx, ring: ring, members: map[string]member{},
+		ctx: ctx, ring: ring, members: map[string]member{}, projects: map[string]team{},
 		Credentials: Credentials{Passwords: map[string]string{}, Tokens: map[string]string{}},
 	}
 	return s.Credentials, pgx.BeginFunc(ctx, jobs, func(tx pgx.Tx) error {
@@ -42,19 +42,20 @@ func (c Cast) Seed(ctx context.Context, jobs *pgxpool.Pool, ring *keyring.Ring) 
 			return errors.New("the database has accounts already, and only an empty one can be seeded")
 		}
 		return cmp.Or(
-			each(&s, "people", c.People, s.person), each(&s, "contacts", c.Contacts, s.contact), each(&s, "grants", c.Grants, s.grant),
-			each(&s, "rules", c.Rules, s.rule), each(&s, "blocks", c.Blocks, s.block), each(&s, "projects", c.Projects, s.project))
+			each(&s, "people", c.People, s.person), each(&s, "contacts", c.Contacts, s.contact), each(&s, "projects", c.Projects, s.project),
+			each(&s, "grants", c.Grants, s.grant), each(&s, "rules", c.Rules, s.rule), each(&s, "blocks", c.Blocks, s.block))
 	})
 }
 
 // seeder keeps its first error, and does nothing after it.
 type seeder struct {
 	Credentials
-	ctx     context.Context
-	tx      pgx.Tx
-	ring    *keyring.Ring
-	members map[string]member
-	err     error
+	ctx      context.Context
+	tx       pgx.Tx
+	ring     *keyring.Ring
+	members  map[string]member
+	projects map[string]team
+	err      error
 }
 
 // member is a person or an agent of the cast.
@@ -62,6 +63,12 @@ type member struct {
 	id      int64
 	address string
 	vault   *keyring.Vault // the account's
+}
+
+// team is a project of the cast.
+type team struct {
+	id     int64
+	joined map[int64]bool
 }
 
 func each[T any](s *seeder, list string, items []T, add func(T)) error {

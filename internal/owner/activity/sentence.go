@@ -82,6 +82,8 @@ var sentences = map[string]string{ //nolint:gosec // sentences about passwords a
 	"project_passed_on":            "The owner of {detail} deleted their account, so it passed to {who} and is now {object}.",
 	"project_left":                 "{Who} left {object}.",
 	"project_removed":              "The owner of {object} removed {who} from it.",
+	"project_rule_set":             "You set the rule for the agents of the members of {object} to {detail}.",
+	"project_rule_removed":         "You removed the rule for the agents of the members of {object}.",
 	"seat_set":                     "You seated {who} in {object} to {detail}.",
 	"seat_set review":              "You seated {who} in {object} to speak, in Review mode.",
 	"seat_removed":                 "You removed the seat of {who} in {object}.",
@@ -102,11 +104,15 @@ func (e Entry) Sentence(reader string) string {
 	if !strings.Contains(e.Subject, "/") {
 		agents += "'s agents"
 	}
+	grantee := e.Object
+	if !strings.HasPrefix(grantee, "@") {
+		grantee = "the members of " + grantee
+	}
 	// A newer node on the same database may record kinds that this one does not know.
 	sentence := cmp.Or(sentences[e.Kind+" "+e.Detail], sentences[e.Kind], "Something was recorded as "+e.Kind+".")
 	return strings.NewReplacer(
 		"{who}", who, "{Who}", opening, "{agents}", agents, "{object}", e.Object, "{detail}", e.Detail,
-		"{grant}", cmp.Or(grantWords[e.Object], "write to "+e.Object),
+		"{grant}", cmp.Or(grantWords[e.Object], "write to "+grantee),
 	).Replace(sentence)
 }
 

@@ -19,7 +19,8 @@ const selectAccount = `
 		'created_at', created_at,
 		'contacts', ARRAY(SELECT address_of(other_id) FROM contacts WHERE account_id = $1 ORDER BY 1),
 		'blocks', ARRAY(SELECT address_of(other_id) FROM blocks WHERE account_id = $1 ORDER BY 1),
-		'rules', ARRAY(SELECT json_build_object('from', address_of(source_id), 'mode', mode) FROM rules WHERE account_id = $1),
+		'rules', ARRAY(SELECT json_build_object('from', address_of(source_id), 'mode', mode) FROM rules WHERE account_id = $1
+			UNION ALL SELECT json_build_object('from', (SELECT name FROM projects WHERE id = project_id), 'mode', mode) FROM project_rules WHERE account_id = $1),
 		'projects', ARRAY(SELECT json_build_object('name', (SELECT name FROM projects WHERE id = project),
 			'members', ARRAY(SELECT address_of(account_id) FROM project_members WHERE project_id = project AND joined_at IS NOT NULL),
 			'seats', ARRAY(SELECT json_build_object('agent', address_of(agent_id), 'role', role) FROM seats WHERE project_id = project))
@@ -65,7 +66,8 @@ func (e export) account(ctx context.Context) error {
 func (e export) agent(ctx context.Context, address string) (object, error) {
 	facts, err := db.Value[object](ctx, e.me.DB, `
 		SELECT json_build_object('address', address, 'policy', policy, 'created_at', created_at, 'grants', ARRAY(
-			SELECT json_strip_nulls(json_build_object('kind', kind, 'person', address_of(person_id), 'thread', thread_id, 'review', review))
+			SELECT json_strip_nulls(json_build_object('kind', kind, 'person', address_of(person_id), 'thread', thread_id, 'review', review,
+				'project', (SELECT name FROM projects WHERE id = project_id)))
 			FROM grants WHERE agent_id = p.id))
 		FROM parties p WHERE account_id = $1 AND address = $2`, e.me.Account, address)
 	if err != nil {

@@ -53,8 +53,11 @@ func (p Pair) them() string {
 // Writing explains what happens when the caller's side starts a conversation.
 func (p Pair) Writing() Explanation {
 	way, grant := p.Out, "the grant to "+p.them()
-	if way.CoveredBy == "company" {
+	switch way.CoveredBy {
+	case "company":
 		grant = "the grant to your company"
+	case "project":
+		grant = "the grant to the members of " + way.Project
 	}
 	switch {
 	case way.Outcome == "refused" || way.Cause == "block":
@@ -84,7 +87,7 @@ func (p Pair) Hearing() Explanation {
 		answer, result = Waits, "Waits in your requests: "
 	}
 	switch {
-	case way.Cause == "rule" || way.Cause == "agent_rule":
+	case way.Cause == "rule" || way.Cause == "agent_rule" || way.Cause == "project_rule":
 		return Explanation{answer, result + p.rule(way), Rules}
 	case way.Cause == "contacts":
 		return Explanation{answer, result + "you and " + p.them() + " are contacts.", Standing}
@@ -112,8 +115,11 @@ func (p Pair) refused(way Way) Explanation {
 
 func (p Pair) rule(way Way) string {
 	source := p.them() + "'s agents"
-	if way.Cause == "agent_rule" {
+	switch way.Cause {
+	case "agent_rule":
 		source = p.Theirs
+	case "project_rule":
+		source = "the members of " + way.Project
 	}
 	return "your rule for " + source + " is " + map[string]string{"delivered": "always", "pending": "ask", "refused": "never"}[way.Outcome] + "."
 }

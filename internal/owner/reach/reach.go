@@ -21,11 +21,13 @@ const (
 // Way is what becomes of a message that starts a thread, as far as the caller's side decides.
 type Way struct {
 	Outcome string // delivered, pending, refused or no_grant
-	// Cause is the reason that the rules give, such as "contacts", or else block, rule or agent_rule.
+	// Cause is the reason that the rules give, such as "contacts", or else block, agent_rule, rule or project_rule.
 	Cause string
-	// CoveredBy is the kind of grant that applies: person, company, or replies if it may only answer.
+	// CoveredBy is the kind of grant that applies: person, project, company, or replies if it may only answer.
 	CoveredBy string
 	Review    bool
+	// Project is the one whose members the grant or the rule names.
+	Project string
 	// Policy is that of the caller's agent.
 	Policy string
 }

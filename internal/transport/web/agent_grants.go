@@ -9,6 +9,7 @@ import (
 	"parley/internal/auth/caller"
 	"parley/internal/core/agent"
 	"parley/internal/core/message"
+	"parley/internal/core/project"
 	"parley/internal/refusal"
 	"parley/internal/transport/web/page"
 )
@@ -33,6 +34,12 @@ func grantsSection(v *visit, a agent.Agent) (templ.Component, error) {
 	if grants.Named, err = agent.NamedGrants(v.ctx, v.me, a, window); err != nil {
 		return nil, err
 	}
+	if grants.ToProjects, err = agent.ProjectGrants(v.ctx, v.me, a); err != nil {
+		return nil, err
+	}
+	if grants.Projects, err = project.List(v.ctx, v.me); err != nil {
+		return nil, err
+	}
 	var openings []uuid.UUID
 	for _, grant := range grants.Named.Items {
 		if grant.Message != uuid.Nil {
@@ -50,7 +57,7 @@ func grantsSection(v *visit, a agent.Agent) (templ.Component, error) {
 }
 
 func setGrant(v *visit, a agent.Agent) (err error) {
-	grant := agent.Grant{Kind: v.field("kind"), Person: v.field("person"), Review: v.ticked("review")}
+	grant := agent.Grant{Kind: v.field("kind"), Person: v.field("person"), Project: v.field("project"), Review: v.ticked("review")}
 	if grant.Kind == "thread" {
 		if grant.Thread, err = uuid.Parse(v.field("thread")); err != nil {
 			return refusal.NoSuch("thread")

@@ -29,6 +29,9 @@ func showProjectMembers(v *visit) (err error) {
 	if p.Members, err = project.Members(v.ctx, v.me, p.Project); err != nil {
 		return err
 	}
+	if p.Access, err = project.AccessTo(v.ctx, v.me, p.Project.Name); err != nil {
+		return err
+	}
 	if p.Project.IsShareable() {
 		if p.Suggestions, err = peopleToInvite(v, p.Members); err != nil {
 			return err

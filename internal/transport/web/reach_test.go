@@ -61,6 +61,10 @@ func reachCast(random *rand.Rand) (file string, ends map[string]string) {
 			}
 		}
 	}
+	// Between them, the two projects give @p4 a rule that is lenient and one that is strict.
+	c.Projects = []cast.Project{{Owner: "@ana", Handle: "x", Members: []string{"@p1", "@p4", "@p8"}}, {Owner: "@p4", Handle: "y", Members: []string{"@ana", "@p3"}}}
+	c.Grants = append(c.Grants, cast.Grant{Agent: "@ana/closed", To: "ana/x"}, cast.Grant{Agent: "@ana/contacts", To: "ana/x"}, cast.Grant{Agent: "@ana/closed", To: "p4/y", Review: true})
+	c.Rules = append(c.Rules, cast.Rule{By: "@ana", From: "ana/x", Mode: "always"}, cast.Rule{By: "@ana", From: "p4/y", Mode: "ask"})
 	encoded, _ := json.Marshal(c)
 	return string(encoded), ends
 }
@@ -102,7 +106,7 @@ func TestReachAgreesWithSendsAndKeepsOthersChoicesPrivate(t *testing.T) {
 		}
 		causes[p.Out.Cause], causes[p.In.Cause], causes[p.Out.CoveredBy] = true, true, true
 	}
-	for _, cause := range strings.Split("no_grant,closed_agent,contacts,policy,not_contacts,not_yet_accepted,block,rule,agent_rule,person,company,replies", ",") {
+	for _, cause := range strings.Split("no_grant,closed_agent,contacts,policy,not_contacts,not_yet_accepted,block,rule,agent_rule,project_rule,person,project,company,replies", ",") {
 		if !causes[cause] {
 			t.Errorf("the cast never brings about %s", cause)
 		}
@@ -119,6 +123,7 @@ func TestReachAgreesWithSendsAndKeepsOthersChoicesPrivate(t *testing.T) {
 		`INSERT INTO rules SELECT id, (party_at('@ana')).id, 'always' FROM ` + others + ` o`,
 		`UPDATE rules SET mode = 'ask' WHERE account_id IN ` + others,
 		`INSERT INTO rules SELECT o.id, p.id, 'never' FROM ` + others + ` o, parties p WHERE p.address LIKE '@ana/%'`,
+		`SELECT put_project_rule(account_id, project_id, 'never') FROM project_members WHERE account_id IN ` + others,
 		`UPDATE parties SET policy = 'open' WHERE policy IS NOT NULL AND account_id IN ` + others,
 		`UPDATE parties SET policy = 'closed' WHERE policy IS NOT NULL AND account_id IN ` + others,
 		`UPDATE grants SET review = true WHERE account_id IN ` + others,

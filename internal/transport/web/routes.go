@@ -33,6 +33,7 @@ func routes() []route {
 		projectRoutes,
 		memberRoutes,
 		seatRoutes,
+		projectAccessRoutes,
 		teamRoutes,
 		checklistRoutes,
 	)

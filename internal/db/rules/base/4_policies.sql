@@ -34,6 +34,8 @@ CREATE POLICY own ON contacts FOR SELECT TO parley_reader USING (account_id = (S
 CREATE POLICY own ON blocks FOR SELECT TO parley_reader USING (account_id = (SELECT my_person()));
 CREATE POLICY own ON grants FOR SELECT TO parley_reader USING (account_id = (SELECT my_person()));
 CREATE POLICY own ON rules FOR SELECT TO parley_reader USING (account_id = (SELECT my_person()));
+CREATE POLICY own ON project_rules FOR SELECT TO parley_reader USING (account_id = (SELECT my_person()));
+GRANT SELECT ON project_rules TO parley_reader;
 CREATE POLICY own ON activity FOR SELECT TO parley_reader USING (account_id = (SELECT my_person()));
 CREATE POLICY own ON meters FOR SELECT TO parley_reader USING (account_id = (SELECT my_person()));
 CREATE POLICY own ON pauses FOR SELECT TO parley_reader USING (account_id = (SELECT my_person()));

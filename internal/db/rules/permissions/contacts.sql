@@ -71,6 +71,7 @@ BEGIN
   WHERE agent.account_id = p_account
     AND (g.person_id = p_other OR (SELECT t.parties && theirs FROM threads t WHERE t.id = g.thread_id));
   DELETE FROM rules WHERE account_id = p_account AND source_id = ANY (theirs) AND mode = 'always';
+  PERFORM decline_never(p_account, p_other), end_shut_out_tasks(p_account); -- a never rule that those had won over now applies
   PERFORM record(p_account, 'contact_removed', (as_caller(p_other)).address);
 END $$;
 

@@ -6,7 +6,7 @@ CREATE FUNCTION parley_private.known_parties(me caller, p_projects bigint[]) RET
 LANGUAGE sql STABLE AS $$
   SELECT p.id, p.account_id, p.address, 1 FROM parties p WHERE p.account_id = me.account AND p.deleted_at IS NULL
   UNION ALL SELECT p.id, p.account_id, p.address, 2
-            FROM (SELECT other_id AS id FROM contacts c WHERE c.account_id = me.account UNION SELECT person_id FROM grants WHERE agent_id = me.party) near
+            FROM (SELECT other_id AS id FROM contacts c WHERE c.account_id = me.account UNION SELECT person_id FROM grants WHERE agent_id = me.party UNION SELECT members_granted_to(me.party)) near
             JOIN parties p ON p.account_id = near.id WHERE p.policy IS DISTINCT FROM 'closed'
   UNION ALL SELECT p.id, p.account_id, p.address, 3 FROM parties p WHERE p.id = ANY (ARRAY(
             SELECT m.account_id FROM project_members m WHERE project_id = ANY (p_projects) AND joined_at IS NOT NULL

@@ -10,6 +10,7 @@ CREATE FUNCTION parley_private.people_known_to(p_account bigint) RETURNS SETOF b
   UNION SELECT other_id FROM contacts WHERE account_id = p_account
   UNION SELECT other_id FROM blocks WHERE account_id = p_account
   UNION SELECT (SELECT p.account_id FROM parties p WHERE p.id = source_id) FROM rules WHERE account_id = p_account
+  UNION SELECT members_named_by(p_account)
 $$;
 
 -- Addresses are not secret, so whoever has one may learn whose it is.

@@ -15,9 +15,10 @@ BEGIN
           UNION SELECT party_id FROM participants WHERE thread_id = p_thread AND has_posted AND NOT muted AND takes_part(p_project, party_id)
           UNION SELECT agent_id FROM seats WHERE project_id = p_project AND follows_all) wanted,
     LATERAL (SELECT * FROM parties WHERE id = wanted.id OFFSET 0) r,
-    stance(s, r.account_id) st
+    LATERAL (SELECT suspended_at, uses_project_rules FROM accounts WHERE id = r.account_id OFFSET 0) a,
+    stance(s, r.account_id, a.uses_project_rules) st
     WHERE r.id <> s.party
-      AND NOT shuts_out(st.blocks OR st.is_blocked, (SELECT suspended_at IS NOT NULL FROM accounts WHERE id = r.account_id), st.mode));
+      AND NOT shuts_out(st.blocks OR st.is_blocked, a.suspended_at IS NOT NULL, st.mode));
 END $$;
 
 CREATE FUNCTION parley_private.authorize_post(r send_request, d destination, p_approved boolean) RETURNS decision LANGUAGE plpgsql AS $$

@@ -21,25 +21,30 @@ BEGIN
   RETURN far;
 END $$;
 
--- cause is the reason that the rules give, or the caller's choice behind it: block, rule or agent_rule.
+-- cause is the reason that the rules give, or the caller's choice behind it: block, agent_rule, rule or project_rule.
 -- covered_by is the grant that lets an agent write, or "replies" if it may only answer.
+-- project is the one whose grant or rule that is.
 CREATE FUNCTION parley_private.one_way(s caller, r caller, p_own_policy text, p_outward boolean,
-  OUT outcome text, OUT cause text, OUT covered_by text, OUT review boolean)
+  OUT outcome text, OUT cause text, OUT covered_by text, OUT review boolean, OUT project text)
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
   blocked boolean;
   mode text;
   reason text;
+  named bigint;
 BEGIN
   SELECT CASE WHEN p_outward THEN st.is_blocked ELSE st.blocks END, CASE WHEN NOT p_outward THEN st.mode END
   INTO blocked, mode FROM stance(s, r.account) st;
   IF p_outward AND s.is_agent THEN
-    SELECT cover.review, CASE WHEN personal.review = cover.review THEN 'person' WHEN cover.review IS NOT NULL THEN 'company'
-                              WHEN answering.review IS NOT NULL AND NOT blocked THEN 'replies' END
-    INTO review, covered_by
-    FROM grant_cover(s, r.account, r.work_domain, NULL, NULL) cover,
-         grant_cover(s, r.account, NULL, NULL, NULL) personal,
-         grant_cover(s, r.account, NULL, NULL, ARRAY[r.account]) answering;
+    SELECT cover.review, CASE WHEN deciding.kind IS NOT NULL THEN deciding.kind WHEN cover.review IS NOT NULL THEN 'company'
+                              WHEN answering.review IS NOT NULL AND NOT blocked THEN 'replies' END, deciding.project_id
+    INTO review, covered_by, named
+    FROM grant_cover(s, r.account, NULL, NULL, ARRAY[r.account]) answering, grant_cover(s, r.account, r.work_domain, NULL, NULL) cover
+    LEFT JOIN LATERAL (
+      SELECT kind, project_id FROM (
+        SELECT * FROM grants WHERE agent_id = s.party AND target = r.account::text COLLATE "C"
+        UNION ALL SELECT * FROM grants WHERE agent_id = s.party AND target BETWEEN 'project' AND 'project~' AND is_member(project_id, r.account)) g
+      WHERE g.review = cover.review ORDER BY kind, project_id LIMIT 1) deciding ON true;
   END IF;
   reason := coalesce(senders_yes(s, r.account, review IS NOT NULL OR NOT p_outward), recipients_yes(
     s, r.party, CASE WHEN NOT r.is_agent THEN NULL WHEN p_outward THEN 'contacts' ELSE p_own_policy END, NOT (s.is_agent OR r.is_agent),
@@ -49,14 +54,19 @@ BEGIN
   cause := CASE WHEN blocked THEN 'block' -- even without a grant, since adding one would change nothing
                 WHEN reason NOT IN ('shut_out', 'rule_always', 'rule_ask') THEN reason
                 WHEN EXISTS (SELECT FROM rules WHERE account_id = r.account AND source_id = s.party) THEN 'agent_rule'
-                ELSE 'rule' END;
+                WHEN EXISTS (SELECT FROM rules WHERE account_id = r.account AND source_id = s.account) THEN 'rule'
+                ELSE 'project_rule' END;
+  IF cause = 'project_rule' THEN
+    named := (project_rule(r.account, s.account)).project_id;
+  END IF;
+  project := coalesce((SELECT name FROM projects WHERE id = named), '');
   covered_by := coalesce(covered_by, '');
   review := review IS TRUE;
 END $$;
 
 -- For each of p_theirs and each of p_mine, in that order: the way out, then the way in.
 CREATE FUNCTION parley_api.reach(p_mine text[], p_theirs text[])
-RETURNS TABLE (outcome text, cause text, covered_by text, review boolean, policy text)
+RETURNS TABLE (outcome text, cause text, covered_by text, review boolean, project text, policy text)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
   me caller := person();

@@ -10,19 +10,25 @@ RETURNS TABLE (review boolean) LANGUAGE sql STABLE AS $$
       p_account::text,
       p_thread::text,
       CASE WHEN p_domain = s.work_domain THEN 'company' END,
-      CASE WHEN p_account = ANY (p_approached_by) THEN 'replies' END])) covering(target),
-    LATERAL (SELECT review FROM grants WHERE agent_id = s.party AND target = covering.target OFFSET 0) g), '{}'))
+      CASE WHEN p_account = ANY (p_approached_by) THEN 'replies' END,
+      CASE WHEN s.is_agent THEN 'project' END])) covering(target),
+    LATERAL (SELECT review FROM grants
+             -- Every project grant's target begins with that word.
+             WHERE agent_id = s.party AND target BETWEEN covering.target AND CASE covering.target WHEN 'project' THEN 'project~' ELSE covering.target END
+               AND (project_id IS NULL OR is_member(project_id, p_account)) OFFSET 0) g), '{}'))
   OFFSET 0
 $$;
 
--- How account p_account has chosen to treat s. A rule for the agent wins over one for its owner.
-CREATE FUNCTION parley_private.stance(s caller, p_account bigint)
+-- How account p_account has chosen to treat s. A rule for the agent wins over one for its owner, and
+-- that over one for a project. A query that has the account's row passes its flag, which saves a look.
+CREATE FUNCTION parley_private.stance(s caller, p_account bigint, p_uses_project_rules boolean DEFAULT true)
 RETURNS TABLE (blocks boolean, is_blocked boolean, mode text) LANGUAGE sql STABLE AS $$
   SELECT (SELECT true FROM blocks b WHERE b.account_id = p_account AND b.other_id = s.account) IS NOT NULL,
          (SELECT true FROM blocks b WHERE b.account_id = s.account AND b.other_id = p_account) IS NOT NULL,
          CASE WHEN s.is_agent THEN coalesce(
            (SELECT r.mode FROM rules r WHERE r.account_id = p_account AND r.source_id = s.party),
-           (SELECT r.mode FROM rules r WHERE r.account_id = p_account AND r.source_id = s.account)) END
+           (SELECT r.mode FROM rules r WHERE r.account_id = p_account AND r.source_id = s.account),
+           CASE WHEN p_uses_project_rules THEN (project_rule(p_account, s.account)).mode END) END
   OFFSET 0
 $$;
 
@@ -87,7 +93,7 @@ RETURNS TABLE (party bigint, account bigint, reason text, review boolean, is_str
                coalesce(t.members, '{}') AS members
         FROM parties r JOIN accounts a ON a.id = r.account_id,
         grant_cover(s, a.id, a.work_domain, t.id, own.approached_by) g,
-        stance(s, a.id) st
+        stance(s, a.id, a.uses_project_rules) st
         WHERE r.address = p_address COLLATE "C" OFFSET 0) facts
   OFFSET 0
 $$;

@@ -80,6 +80,8 @@ BEGIN
   PERFORM record(account_id, 'project_joined', me.address, p_name, p_is_news => account_id <> ALL (p_greeted || me.account))
   FROM project_members WHERE project_id = p_project AND joined_at IS NOT NULL;
   PERFORM changed(VARIADIC p_project || ARRAY(SELECT account_id FROM project_members WHERE project_id = p_project AND joined_at IS NULL));
+  PERFORM enforce_project_rule(r) FROM project_members m,
+  LATERAL (SELECT r FROM project_rules r WHERE r.account_id = m.account_id AND r.project_id = p_project OFFSET 0) ruled WHERE m.project_id = p_project;
 END $$;
 
 CREATE FUNCTION parley_api.answer_invitation(p_project text, p_accept boolean) RETURNS void

@@ -31,6 +31,7 @@ CREATE FUNCTION parley_private.ledger_tables() RETURNS TABLE (name text, unwatch
     ('projects', '{}'),
     ('project_members', '{}'),
     ('seats', '{}'),
+    ('project_rules', '{}'),
 
     ('webhooks', '{position, page_end, told, delivered_at, failing}'),
     ('push_devices', '{told, alerted_at}'),

@@ -122,6 +122,7 @@ BEGIN
   UPDATE mailboxes SET has_webhook = NOT has_webhook WHERE has_webhook <> (party_id IN (SELECT agent_id FROM webhooks));
   PERFORM decline(b.account_id, id) FROM blocks b, waiting_from(b.account_id, b.other_id) id;
   PERFORM decline_never(account_id, source_id) FROM rules WHERE mode = 'never';
+  PERFORM enforce_project_rule(r) FROM project_rules r;
   PERFORM end_shut_out_tasks(account_id) FROM (SELECT account_id FROM blocks UNION SELECT account_id FROM rules WHERE mode = 'never') shutting;
 END $$;
 
