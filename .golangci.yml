@@ -50,6 +50,71 @@ linters:
               desc: transports and api only translate; call the package that owns the operation
             - pkg: github.com/jackc/pgx
               desc: transports and api only translate; call the package that owns the operation
+        layer-base:
+          list-mode: lax
+          files:
+            - "**/internal/db/**"
+            - "**/internal/input/**"
+            - "**/internal/keyring/**"
+            - "**/internal/overload/**"
+            - "**/internal/refusal/**"
+            - "!$test"
+          deny:
+            - { pkg: parley/internal/cli, desc: see Layout in docs/architecture.md }
+            - { pkg: parley/internal/server, desc: see Layout in docs/architecture.md }
+            - { pkg: parley/internal/local/, desc: see Layout in docs/architecture.md }
+            - { pkg: parley/internal/transport/, desc: see Layout in docs/architecture.md }
+            - { pkg: parley/internal/ops/, desc: see Layout in docs/architecture.md }
+            - { pkg: parley/internal/api/service, desc: see Layout in docs/architecture.md }
+            - { pkg: parley/internal/owner/, desc: see Layout in docs/architecture.md }
+            - { pkg: parley/internal/core/, desc: see Layout in docs/architecture.md }
+            - { pkg: parley/internal/auth/, desc: see Layout in docs/architecture.md }
+            - { pkg: parley/internal/delivery/, desc: see Layout in docs/architecture.md }
+        layer-core:
+          list-mode: lax
+          files:
+            - "**/internal/core/**"
+            - "**/internal/auth/**"
+            - "**/internal/delivery/**"
+            - "!$test"
+          deny:
+            - { pkg: parley/internal/cli, desc: see Layout in docs/architecture.md }
+            - { pkg: parley/internal/server, desc: see Layout in docs/architecture.md }
+            - { pkg: parley/internal/local/, desc: see Layout in docs/architecture.md }
+            - { pkg: parley/internal/transport/, desc: see Layout in docs/architecture.md }
+            - { pkg: parley/internal/ops/, desc: see Layout in docs/architecture.md }
+            - { pkg: parley/internal/api/service, desc: see Layout in docs/architecture.md }
+            - { pkg: parley/internal/owner/, desc: see Layout in docs/architecture.md }
+        layer-owner:
+          list-mode: lax
+          files:
+            - "**/internal/owner/**"
+            - "!$test"
+          deny:
+            - { pkg: parley/internal/cli, desc: see Layout in docs/architecture.md }
+            - { pkg: parley/internal/server, desc: see Layout in docs/architecture.md }
+            - { pkg: parley/internal/local/, desc: see Layout in docs/architecture.md }
+            - { pkg: parley/internal/transport/, desc: see Layout in docs/architecture.md }
+            - { pkg: parley/internal/ops/, desc: see Layout in docs/architecture.md }
+            - { pkg: parley/internal/api/service, desc: see Layout in docs/architecture.md }
+        layer-ops:
+          list-mode: lax
+          files:
+            - "**/internal/ops/**"
+            - "!$test"
+          deny:
+            - { pkg: parley/internal/cli, desc: see Layout in docs/architecture.md }
+            - { pkg: parley/internal/local/, desc: see Layout in docs/architecture.md }
+            - { pkg: parley/internal/transport/, desc: see Layout in docs/architecture.md }
+        layer-transport:
+          list-mode: lax
+          files:
+            - "**/internal/transport/**"
+            - "**/internal/local/**"
+            - "!$test"
+          deny:
+            - { pkg: parley/internal/cli, desc: see Layout in docs/architecture.md }
+            - { pkg: parley/internal/server, desc: see Layout in docs/architecture.md }
     gosec:
       excludes:
         - G104 # errcheck covers unchecked errors
