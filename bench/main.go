@@ -44,6 +44,7 @@ var suites = map[string]func(*session){
 	"search":    searchSuite,
 	"haystacks": haystacksSuite,
 	"doors":     doorsSuite,
+	"files":     filesSuite,
 	"crowd":     crowdSuite,
 	"growth":    growthSuite,
 	"scale":     scaleSuite,

@@ -12,9 +12,9 @@ import (
 	"parley/internal/testkit/apptest"
 )
 
-// examplesOfTheAPI returns the code blocks of docs/api.md that are in a language.
-func examplesOfTheAPI(t *testing.T, language string) (blocks []string) {
-	page, err := os.ReadFile("../docs/api.md")
+// examplesIn returns the code blocks of a page of the manual that are in a language.
+func examplesIn(t *testing.T, name, language string) (blocks []string) {
+	page, err := os.ReadFile("../docs/" + name)
 	apptest.Must(t, err)
 	for _, found := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllSubmatch(page, -1) {
 		blocks = append(blocks, string(found[1]))
@@ -42,7 +42,7 @@ func TestAGeneratedClientHoldsAConversation(t *testing.T) {
 	apptest.Must(t, err)
 	for name, content := range map[string]string{
 		"package.json": `{"type": "module"}`, "conversation.ts": string(conversation),
-		"manual.ts": "declare const process: { env: Record<string, string> };\n" + examplesOfTheAPI(t, "ts")[0],
+		"manual.ts": "declare const process: { env: Record<string, string> };\n" + examplesIn(t, "api.md", "ts")[0],
 	} {
 		apptest.Must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 	}
@@ -59,7 +59,7 @@ func TestAGeneratedClientHoldsAConversation(t *testing.T) {
 	node("node_modules/.bin/tsc", "--strict", "--skipLibCheck", "--module", "nodenext", "--target", "es2023", "conversation.ts", "manual.ts")
 
 	got := node("conversation.js", app.Address+"/api/v1", app.Tokens["@ana/coder"], app.Tokens["@ben/reviewer"])
-	if want := "@ana/coder Review this\n@ben/reviewer Approved +cents\n403 no_grant\n"; got != want {
+	if want := "@ana/coder Review this\n@ben/reviewer Approved +cents -dollars\n403 no_grant\n"; got != want {
 		t.Errorf("the client printed %q, want %q", got, want)
 	}
 	thread := strings.TrimSpace(node("manual.js"))
@@ -68,16 +68,20 @@ func TestAGeneratedClientHoldsAConversation(t *testing.T) {
 	}
 }
 
-func TestTheShellExamplesOfTheAPIWorkAsWritten(t *testing.T) {
-	t.Parallel()
+func requireCurlAndJq(t *testing.T) {
 	for _, program := range []string{"curl", "jq"} {
 		if _, err := exec.LookPath(program); err != nil && os.Getenv("CI") != "true" {
 			t.Skip("needs " + program)
 		}
 	}
+}
+
+func TestTheShellExamplesOfTheAPIWorkAsWritten(t *testing.T) {
+	t.Parallel()
+	requireCurlAndJq(t)
 	app, dir := apptest.Start(t, apptest.Pair), t.TempDir()
 	apptest.Must(t, os.WriteFile(filepath.Join(dir, "make"), []byte("#!/bin/sh\nseq 500; echo 'FAIL: \"total\" is in €'; exit 2\n"), 0o700))
-	examples := examplesOfTheAPI(t, "sh")
+	examples := examplesIn(t, "api.md", "sh")
 	if out, err := asCoder(t, app, dir, "sh", "-ec", examples[0]); err != nil || !strings.Contains(out, `"delivered"`) || !strings.Contains(out, `"messages":[]`) {
 		t.Fatalf("%v: %s", err, out)
 	}
@@ -88,5 +92,16 @@ func TestTheShellExamplesOfTheAPIWorkAsWritten(t *testing.T) {
 	found := app.Call("@ben/reviewer", "read_attachment", apptest.Args{"id": log, "find": "fail"})
 	if got := found.Get("untrusted.matches.0.text").Str; got != `FAIL: "total" is in €` {
 		t.Errorf("the log has %s", found)
+	}
+}
+
+func TestTheShellExampleOfFilesWorksAsWritten(t *testing.T) {
+	t.Parallel()
+	requireCurlAndJq(t)
+	app, dir, build := apptest.Start(t, apptest.Pair), t.TempDir(), strings.Repeat("\x00\r\n\xff", 1<<20)
+	apptest.Must(t, os.WriteFile(filepath.Join(dir, "app.tar"), []byte(build), 0o600))
+	out, err := asCoder(t, app, dir, "sh", "-ec", examplesIn(t, "files.md", "sh")[0])
+	if copied, _ := os.ReadFile(filepath.Join(dir, "copy.tar")); err != nil || !strings.Contains(out, `"delivered"`) || string(copied) != build {
+		t.Errorf("%d bytes came back (%v): %s", len(copied), err, out)
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"parley/e2e/browser"
+	"parley/internal/core/file"
 	"parley/internal/core/message"
 	"parley/internal/testkit/apptest"
 )
@@ -85,11 +86,12 @@ func TestTwoPeopleTalk(t *testing.T) {
 	ben.See("Replying to @ana")
 
 	folder := t.TempDir()
-	for name, data := range map[string][]byte{"chart.png": blankPNG(t), "wrong.txt": []byte("no"), "huge.bin": make([]byte, message.MaxFileBytes+1)} {
+	for name, data := range map[string][]byte{"chart.png": blankPNG(t), "wrong.txt": []byte("no"), "huge.bin": nil} {
 		apptest.Must(t, os.WriteFile(filepath.Join(folder, name), data, 0o600))
 	}
+	apptest.Must(t, os.Truncate(filepath.Join(folder, "huge.bin"), file.MaxBytes+1))
 	ben.Upload("[name=files]", filepath.Join(folder, "chart.png"), filepath.Join(folder, "wrong.txt"), filepath.Join(folder, "huge.bin"))
-	ben.See("huge.bin is larger than the limit of 10 MiB.")
+	ben.See("huge.bin is larger than the limit of 512 MiB.")
 	ben.Click("Remove wrong.txt")
 	ben.Eval(`{
 		const carrying = (name) => { const data = new DataTransfer(); data.items.add(new File(["text"], name)); return data; };

@@ -79,6 +79,7 @@ func TestWritingLosesNothing(t *testing.T) {
 	apptest.Must(t, os.WriteFile(file, []byte("saved again, and longer"), 0o600))
 	ana.ExpectNetworkErrors()
 	ana.Click("Send")
+	pageHolds(t, ana, `document.querySelector("a.file") !== null`)
 	has(1, "attachments", "saving a file again")
 	expect(t, ana, "a file keeps its name", `document.querySelector("a.file bdi")?.innerText === 'say "hi" %22.txt'`)
 

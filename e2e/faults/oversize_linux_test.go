@@ -85,7 +85,7 @@ func TestOversizedInputIsRefusedUnderAMemoryCap(t *testing.T) {
 
 	const a2a = "/a2a/p1/bot"
 	for path, limit := range map[string]string{
-		"/mcp": "8 MiB", a2a: "8 MiB", "/threads": "8 MiB", "/agents": "1 MiB", "/signin": "64 KiB", "/oauth/token": "16 KiB", "/oauth/register": "16 KiB",
+		"/mcp": "8 MiB", a2a: "8 MiB", "/threads": "1 MiB", "/agents": "1 MiB", "/signin": "64 KiB", "/oauth/token": "16 KiB", "/oauth/register": "16 KiB",
 	} {
 		want("a promised gigabyte to "+path, answerOn(t, announce(t, post(path, 0, nil), 1<<30)), 413, limit)
 		want("an endless body to "+path, do(post(path, 0, spaces{})), 413, limit)
@@ -107,7 +107,8 @@ func TestOversizedInputIsRefusedUnderAMemoryCap(t *testing.T) {
 	want("a vast image", w.call(t.Context(), node, 0, "post_message", bomb), 200, "20000 by 20000 pixels")
 
 	// Together these would be twice the cap.
-	announce(t, post("/mcp", 0, nil), 7<<20)
+	_, err := announce(t, post("/mcp", 0, nil), 7<<20+1).Write(make([]byte, 7<<20))
+	apptest.Must(t, err)
 	w.untilMetric(node, "parley_large_request_bytes 7.340032e+06")
 	for n := range 110 {
 		got := answerOn(t, announce(t, post("/mcp", n%2, nil), 7<<20))

@@ -14,18 +14,27 @@ function must<T>(answer: { data?: T; error?: unknown }): T {
 }
 
 const waiting = reviewer.GET("/inbox", { params: { query: { wait_seconds: 50 } } });
+const upload = must(
+  await coder.POST("/files", {
+    params: { query: { name: "fix.patch" } },
+    headers: { "Content-Type": "application/octet-stream" },
+    body: "+cents\n-dollars\n",
+    bodySerializer: (bytes) => bytes,
+  }),
+);
 const sent = must(
   await coder.POST("/messages", {
-    body: { to: ["@ben/reviewer"], body: "Review this", task: true, attachments: [{ name: "fix.patch", text: "+cents\n" }] },
+    body: { to: ["@ben/reviewer"], body: "Review this", task: true, attachments: [{ id: upload.id }] },
   }),
 );
 const [task] = must(await waiting).messages;
 const id = task.untrusted.attachments![0].id;
-const patch = must(await reviewer.GET("/attachments/{id}", { params: { path: { id } } }));
+const start = must(await reviewer.GET("/files/{id}", { params: { path: { id }, header: { Range: "bytes=0-5" } }, parseAs: "text" }));
+const end = must(await reviewer.GET("/attachments/{id}", { params: { path: { id }, query: { offset: -9 } } }));
 must(
   await reviewer.POST("/tasks/{task}", {
     params: { path: { task: task.id } },
-    body: { state: "completed", body: `Approved ${patch.untrusted.text?.trim()}` },
+    body: { state: "completed", body: `Approved ${start} ${end.untrusted.text?.trim()}`, attachments: [{ name: "notes.txt", text: "Fine" }] },
   }),
 );
 const thread = must(await coder.GET("/threads/{thread}", { params: { path: { thread: sent.thread } } }));

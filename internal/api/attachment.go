@@ -6,6 +6,9 @@ import (
 	"github.com/google/uuid"
 )
 
+// FilesPath is where files are uploaded and downloaded, under Prefix.
+const FilesPath = "/files"
+
 // PagesHeader says whom the pages of a file are for. Without it, they are for a model.
 const (
 	PagesHeader = "Parley-Pages"

@@ -2,6 +2,7 @@ package api
 
 import (
 	"net/http"
+	"regexp"
 	"time"
 
 	"github.com/google/uuid"
@@ -30,12 +31,16 @@ type PostMessageArgs struct {
 	InSession
 }
 
-// Upload is a file inside a call. It has either Text or Base64.
+// Upload is a file to attach: the ID of one that is stored, or a Name with either Text or Base64.
 type Upload struct {
-	Name   string  `json:"name"`
-	Text   *string `json:"text,omitzero" exact:"true"`
-	Base64 []byte  `json:"base64,omitzero"`
+	ID     uuid.UUID `json:"id,omitzero" of:"attachment" doc:"an upload, or a file to forward"`
+	Name   string    `json:"name,omitzero"`
+	Text   *string   `json:"text,omitzero" exact:"true"`
+	Base64 []byte    `json:"base64,omitzero"`
 }
+
+// FileContents matches the JSON pointer of a file's content, in arguments or in MCP's calls round them.
+var FileContents = regexp.MustCompile(`^((/\d+)?/params/arguments)?/attachments(/\d+)?/(text|base64)$`)
 
 // Receipt is what a sender is told.
 type Receipt struct {

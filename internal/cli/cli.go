@@ -28,6 +28,7 @@ type commands struct {
 	Seed     seed     `cmd:"" group:"For operators" help:"Fill an empty database from a cast file, and print the credentials."`
 	Invite   invite   `cmd:"" group:"For operators" help:"Mint an invite code."`
 	Keys     keys     `cmd:"" group:"For operators" help:"Manage the key-encryption key."`
+	Files    files    `cmd:"" group:"For operators" help:"Manage where files are stored."`
 	Maintain maintain `cmd:"" group:"For operators" help:"Run the purge now, and report on keys and sealing."`
 	Backup   backUp   `cmd:"" group:"For operators" help:"Back the database up to a folder."`
 	Restore  restore  `cmd:"" group:"For operators" help:"Fill an empty database from a backup."`

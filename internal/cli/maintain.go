@@ -22,6 +22,10 @@ func (c *maintain) Run(ctx context.Context) error {
 	return withStore(ctx, c.Location, func(store *server.Store) error {
 		removed, err := purge.Run(ctx, store.Jobs)
 		fmt.Printf("Removed:\n  expired messages: %d\n  trashed conversations: %d\n", removed.Messages, removed.Trashed)
+		swept, unswept := store.FileStore.Sweep(ctx)
+		if err = errors.Join(err, unswept); swept > 0 {
+			removed.Rows["files"] = swept
+		}
 		printCounts(removed.Rows)
 		if err != nil {
 			return err

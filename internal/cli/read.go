@@ -5,15 +5,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"regexp"
 	"strings"
 
 	"parley/internal/api"
 	"parley/internal/local/client"
+	"parley/internal/refusal"
 )
 
-const longestSavedName = 100
+const (
+	longestSavedName = 100
+	longestShown     = 10 << 20
+)
 
 var unsafeInName = regexp.MustCompile(`[^\p{L}\p{N}._-]+`)
 
@@ -66,13 +71,25 @@ func (c *read) Run(ctx context.Context) error {
 
 // A file or a pipe gets the exact bytes.
 func printAttachment(ctx context.Context, parley *client.Client, id string) error {
-	content, err := parley.Download(ctx, id)
-	if err == nil && isTerminal(os.Stdout) {
-		quote(string(content))
-	} else if err == nil {
-		_, err = os.Stdout.Write(content)
+	bar := &transferBar{what: "Downloading"}
+	defer bar.close()
+	content, err := parley.Download(ctx, id, bar.show)
+	if err != nil {
+		return err
 	}
-	return err
+	defer content.Close()
+	if !isTerminal(os.Stdout) {
+		_, err = io.Copy(os.Stdout, content)
+		return err
+	}
+	text, err := io.ReadAll(io.LimitReader(content, longestShown+1))
+	if bar.close(); err != nil {
+		return err
+	} else if len(text) > longestShown {
+		return refusal.New(refusal.TooLarge, "This attachment is too long for a terminal.").Then("Save it, by adding: > FILE")
+	}
+	quote(string(text))
+	return nil
 }
 
 func saveAttachments(ctx context.Context, parley *client.Client, letters []api.Message, folder string) error {
@@ -86,17 +103,34 @@ func saveAttachments(ctx context.Context, parley *client.Client, letters []api.M
 	defer root.Close()
 	for _, letter := range letters {
 		for _, file := range letter.Untrusted.Attachments {
-			content, err := parley.Download(ctx, file.ID.String())
-			if err != nil {
-				return err
-			}
-			if err := root.WriteFile(savedName(file), content, 0o600); err != nil {
+			if err := saveAttachment(ctx, parley, file, root); err != nil {
 				return err
 			}
 			fmt.Fprintln(os.Stderr, "Saved", savedName(file))
 		}
 	}
 	return nil
+}
+
+// saveAttachment gives the file its name only once it is whole.
+func saveAttachment(ctx context.Context, parley *client.Client, file api.Attachment, root *os.Root) error {
+	bar := &transferBar{what: "Saving " + file.Name}
+	defer bar.close()
+	content, err := parley.Download(ctx, file.ID.String(), bar.show)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	draft := "." + file.ID.String() + ".part"
+	out, err := root.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, content)
+	if err = errors.Join(err, out.Close()); err != nil {
+		return errors.Join(err, root.Remove(draft))
+	}
+	return root.Rename(draft, savedName(file))
 }
 
 // savedName starts with the attachment's id, so that a sender can neither replace a file nor plant

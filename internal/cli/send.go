@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"parley/internal/api"
@@ -37,11 +36,16 @@ func (c *send) Run(ctx context.Context) error {
 		return refusal.New(refusal.Invalid, "The message is for nobody.").Then("Give --to, --project, --thread or --reply-to.")
 	}
 	return c.with(func(parley *client.Client) error {
+		files, err := openAttachments(c.Attach)
+		if err != nil {
+			return err
+		}
+		defer files.close()
 		args, err := c.arguments(ctx)
 		if err != nil {
 			return err
 		}
-		result, err := parley.Send(ctx, args)
+		result, err := files.send(ctx, parley, api.PostMessage.Name, args)
 		if err != nil {
 			return err
 		}
@@ -69,41 +73,8 @@ func (c *send) arguments(ctx context.Context) (args client.Args, err error) {
 	if len(c.To) > 0 {
 		args["to"] = c.To
 	}
-	if err := attach(args, c.Attach); err != nil {
-		return nil, err
-	}
 	args["body"], err = readBody(ctx)
 	return args, err
-}
-
-// attach adds files to the arguments of a tool that sends.
-func attach(args client.Args, paths []string) error {
-	if len(paths) > message.MaxFiles {
-		return refusal.New(refusal.TooLarge, "A message can have at most %d attachments.", message.MaxFiles).Then("Send the rest in another message.")
-	}
-	var files []client.Args
-	for _, path := range paths {
-		content, err := readUpload(path)
-		if err != nil {
-			return err
-		}
-		files = append(files, client.Args{"name": filepath.Base(path), "base64": content})
-		args["attachments"] = files
-	}
-	return nil
-}
-
-func readUpload(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, message.MaxFileBytes+1))
-	if len(content) > message.MaxFileBytes {
-		return nil, refusal.New(refusal.TooLarge, "%s is larger than the limit of %d MiB.", path, message.MaxFileBytes>>20).Then("Split or compress it.")
-	}
-	return content, err
 }
 
 func readBody(ctx context.Context) (string, error) {

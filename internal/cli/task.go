@@ -27,16 +27,18 @@ type updateTask struct {
 func (c *updateTask) Run(ctx context.Context) error {
 	return c.with(func(parley *client.Client) (err error) {
 		args := given(client.Args{"task": c.ID, "state": c.State, "worker": c.Worker, "request_access": c.RequestAccess, "key": strings.TrimSpace(c.Key)})
-		if err := attach(args, c.Attach); err != nil {
+		files, err := openAttachments(c.Attach)
+		if err != nil {
 			return err
 		}
+		defer files.close()
 		// Someone at a keyboard who takes a task or passes it on has nothing to say yet.
 		if !isTerminal(os.Stdin) || !strings.EqualFold(c.State, task.Working) && !strings.EqualFold(c.State, task.Submitted) {
 			if args["body"], err = readBody(ctx); err != nil {
 				return err
 			}
 		}
-		result, err := parley.CallOnce(ctx, api.UpdateTask.Name, args)
+		result, err := files.send(ctx, parley, api.UpdateTask.Name, args)
 		if err != nil {
 			return err
 		}

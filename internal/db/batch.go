@@ -12,7 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-var sendSQL = `SELECT *, ` + changedIDs + ` FROM unnest(send($1, $2, $3))`
+var sendSQL = `SELECT *, ` + changedIDs + ` FROM unnest(send($1, $2))`
 
 // Send is one caller's request to the SQL function send, which takes many at once.
 type Send struct {
@@ -23,7 +23,6 @@ type Send struct {
 	// Accounts are those whose rows it is expected to lock. With none, it is sent alone.
 	Accounts []int64
 	FileIDs  [][16]byte
-	Files    [][]byte
 
 	done chan error
 }
@@ -162,7 +161,7 @@ func (d *DB) runSends(ctx context.Context, retries int, sends []*Send) error {
 		requests[i] = send.Request
 	}
 	return d.run(ctx, retries, func(batch *pgx.Batch, changed *string) {
-		batch.Queue(sendSQL, requests, sends[0].FileIDs, sends[0].Files).Query(func(rows pgx.Rows) error {
+		batch.Queue(sendSQL, requests, sends[0].FileIDs).Query(func(rows pgx.Rows) error {
 			for i := 0; rows.Next(); i++ {
 				if err := rows.Scan(append(sends[i].Result, changed)...); err != nil {
 					return err

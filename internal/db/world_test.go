@@ -74,6 +74,7 @@ func newWorld(t *testing.T) *world {
 	app.Send("@ana/coder", message.Draft{To: []string{"@cyd"}, Body: "held for access", RequestAccess: true})
 	app.Send("@cyd/scout", message.Draft{To: []string{"@ana/coder"}, Body: "in requests"})
 	app.Send("@ana/coder", message.Draft{Project: "ana/launch", Body: "posted for @ben/reviewer"})
+	app.Upload("@ana/coder", "unsent.txt", []byte("unsent"))
 	app.Send("@eve/spy", message.Draft{To: []string{"@eve"}, Body: "her own"})
 	apptest.Must(t, indexing.Pack(ctx, app.Store.Jobs, ana.Account, 2))
 	apptest.Must(t, message.See(ctx, ana, first.ID))

@@ -45,11 +45,12 @@ func (w world) backUp() (dir, ledger string) {
 }
 
 // restore serves a new database that is filled from a backup, with the key and the ledger in data.
-func (w world) restore(dir, data string) world { return w.serve(w.restoreStore(dir, data)) }
+func (w world) restore(dir, data string) world { return w.serve(w.restoreStore(dir, data, "")) }
 
-func (w world) restoreStore(dir, data string) *server.Store {
+// restoreStore takes --files too.
+func (w world) restoreStore(dir, data, files string) *server.Store {
 	url := apptest.NewStore(w.t).AdminURL
-	location := server.Location{DatabaseURL: url, Keys: filepath.Join(data, "keys"), Data: w.t.TempDir()}
+	location := server.Location{DatabaseURL: url, Keys: filepath.Join(data, "keys"), Data: w.t.TempDir(), Files: files}
 	must(w.t, location.Restore(w.t.Context(), dir, io.Discard))
 	store, err := location.Open(w.t.Context(), io.Discard)
 	must(w.t, err)
@@ -134,8 +135,9 @@ func TestARestoreRevivesNothing(t *testing.T) {
 	equal(t, "vaults for those", r.Count(`message_keys JOIN vaults ON account_id = vault_id WHERE message_id = $1`, private.ID), 0)
 	equal(t, "found", r.find("@ana", "private"), "")
 	vault, _ := hex.DecodeString(wrapped)
-	files, _ := filepath.Glob(filepath.Join(dir, "*"))
-	for _, file := range files {
+	files, _ := filepath.Glob(filepath.Join(dir, "*.*"))
+	stored, _ := filepath.Glob(filepath.Join(dir, "files", "*"))
+	for _, file := range append(files, stored...) {
 		content, err := os.ReadFile(file)
 		must(t, err)
 		equal(t, file+" has a key", bytes.Contains(content, vault) || bytes.Contains(content, []byte("parley-key-")), false)
@@ -166,10 +168,14 @@ func TestABadBackupIsRefusedWithTheReason(t *testing.T) {
 		return b
 	}
 	ledger = filepath.Base(ledger)
+	file := filepath.Join("files", column(t, w.Store.Jobs, `SELECT id::text FROM files`)[0])
 	for reason, spoil := range map[string]func(string){
 		"messages.copy does not match": edit("messages.copy", flip),
 		"copies.copy has 20 of its":    edit("copies.copy", func(b []byte) []byte { return b[:20] }),
 		"threads.copy is missing":      remove("threads.copy"),
+		"files.sha256 does not match":  edit("files.sha256", flip),
+		file + " does not match":       edit(file, flip),
+		file + " is missing":           remove(file),
 		"never finished":               remove("manifest.sha256"),
 		"manifest.json does not match": edit("manifest.json", flip),
 		"needs the ledger":             remove(ledger),
@@ -186,11 +192,11 @@ func TestABadBackupIsRefusedWithTheReason(t *testing.T) {
 	}
 
 	later := t.TempDir()
-	_, err := backup.Write(t.Context(), w.Store.Jobs, later, t.TempDir(), nil)
+	_, err := backup.Write(t.Context(), w.Store.FileStore, later, t.TempDir(), nil)
 	must(t, err)
 	_, err = backup.Check(later, []string{w.Store.Data}, w.Store.Ring)
 	failsSaying(t, err, "ledger is older")
-	_, err = backup.Write(t.Context(), w.Store.Jobs, good, w.Store.Data, nil)
+	_, err = backup.Write(t.Context(), w.Store.FileStore, good, w.Store.Data, nil)
 	failsSaying(t, err, "is not empty")
 	w.SQL(`UPDATE installation SET restoring = true`)
 	_, err = server.Location{DatabaseURL: w.Store.AdminURL, Keys: w.Store.KeySource()}.Open(t.Context(), io.Discard)

@@ -88,13 +88,13 @@ type dailies struct {
 
 func (w world) dailies() dailies {
 	root := w.t.TempDir()
-	return dailies{w, backup.DailyJob{Monitor: w.monitor(), Folder: backup.Folder{Root: root}, LedgerDir: w.t.TempDir()}}
+	return dailies{w, backup.DailyJob{Monitor: w.monitor(), Files: w.Store.FileStore, Folder: backup.Folder{Root: root}, LedgerDir: w.t.TempDir()}}
 }
 
 // add makes the next backup, while the clock is off by this much.
 func (d dailies) add(offset time.Duration) string {
 	dir := filepath.Join(d.job.Folder.Root, time.Now().Add(offset).UTC().Format("2006-01-02T150405Z"))
-	_, err := backup.Write(d.t.Context(), d.Store.Jobs, dir, d.job.LedgerDir, nil)
+	_, err := backup.Write(d.t.Context(), d.Store.FileStore, dir, d.job.LedgerDir, nil)
 	must(d.t, err)
 	return dir
 }

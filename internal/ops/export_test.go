@@ -72,7 +72,7 @@ func TestAnExportIsLargerThanTheAccountsShareOfDownloads(t *testing.T) {
 func TestAnExportThatLacksAFileFails(t *testing.T) {
 	w := start(t)
 	w.sendLargeFiles(2)
-	w.SQL(`DELETE FROM attachments WHERE id = (SELECT id FROM attachments ORDER BY id DESC LIMIT 1)`)
+	w.SQL(`DELETE FROM file_chunks WHERE file_id = (SELECT id FROM files ORDER BY id DESC LIMIT 1)`)
 	w.confirm("@ana")
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, w.Address+"/settings/data/export", nil)
 	must(t, err)

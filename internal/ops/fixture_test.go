@@ -11,7 +11,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"parley/internal/core/message"
 	"parley/internal/db"
 	"parley/internal/ops/backup"
 	"parley/internal/testkit/apptest"
@@ -30,7 +29,7 @@ func writeFixture(w world) {
 	dir := fmt.Sprintf("testdata/schema-%03d", db.Schema())
 	must(w.t, os.RemoveAll(dir))
 	w.fill()
-	_, err := backup.Write(w.t.Context(), w.Store.Jobs, filepath.Join(dir, "backup"), dir, nil)
+	_, err := backup.Write(w.t.Context(), w.Store.FileStore, filepath.Join(dir, "backup"), dir, nil)
 	must(w.t, err)
 	must(w.t, w.Store.Ring.Save(filepath.Join(dir, "keys")))
 	expected, err := json.MarshalIndent(fixture{time.Now(), w.Tokens, w.find("@ana/coder", "walrus")}, "", " ")
@@ -59,10 +58,10 @@ func TestEveryStoredDatabaseStillOpens(t *testing.T) {
 		equal(t, "people told of the restore", r.Count(`activity WHERE kind = 'server_restored' AND is_news`), 3)
 		says(t, want.Found, "walrus post")
 		equal(t, dir, r.find("@ana/coder", "walrus"), want.Found)
-		for _, id := range column(t, r.Store.Jobs, `SELECT id::text FROM attachments`) {
-			file, err := message.ReadAttachment(t.Context(), r.As("@ana/coder"), uuid.MustParse(id))
-			must(t, err)
-			equal(t, "an attachment", string(file.Data), "attached words")
+		files := column(t, r.Store.Jobs, `SELECT id::text FROM files`)
+		equal(t, "it has files", len(files) > 0, true)
+		for _, id := range files {
+			equal(t, "an attachment", string(r.Download("@ana/coder", uuid.MustParse(id))), "attached words")
 		}
 		r.write("@ana/coder", "new", "@ben/reviewer")
 		equal(t, "new mail", r.find("@ben/reviewer", "new"), "new")

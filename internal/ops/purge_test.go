@@ -62,7 +62,7 @@ func TestMailIsThereAtDay179AndGoneFromEveryTableAtDay181(t *testing.T) {
 	}
 	w.write("@ben", "fresh", "@ana/coder")
 	equal(t, "the inbox before the purge", w.Call("@ana/coder", "check_inbox", apptest.Args{"limit": 1}).Get("messages.0.untrusted.body").Str, "fresh")
-	file := column(t, w.Store.Jobs, `SELECT id::text FROM attachments`)[0]
+	file := column(t, w.Store.Jobs, `SELECT id::text FROM files`)[0]
 	equal(t, "an expired attachment", w.Get("@ana", "/attachments/"+file).Status, http.StatusNotFound)
 	for _, path := range []string{"/", "/threads", fmt.Sprint("/threads/", ids[1]), "/projects/ben/launch", "/agents/coder"} {
 		w.page("@ana", path)
@@ -70,6 +70,7 @@ func TestMailIsThereAtDay179AndGoneFromEveryTableAtDay181(t *testing.T) {
 
 	equal(t, "messages purged at day 181", w.purge().Messages, 7)
 	equal(t, "tables at day 181", fmt.Sprint(w.tablesWith(ids...)), "[]")
+	apptest.Until(t, "the file is removed", func() bool { return w.tablesWith(file) == nil })
 	equal(t, "accounts still charged for attachments", w.Count(`meters WHERE attachment_bytes <> 0`), 0)
 	equal(t, "fresh mail", w.find("@ana", "fresh"), "fresh")
 }
@@ -149,8 +150,7 @@ func TestTrashGoesAtDay31ForOneAccountAlone(t *testing.T) {
 	his, err := message.Get(t.Context(), w.As("@ben"), shared.ID)
 	must(t, err)
 	equal(t, "his receipt", his.Recipients[0].State, "read")
-	_, err = message.ReadAttachment(t.Context(), w.As("@ben"), his.Files[0].ID)
-	must(t, err)
+	w.Download("@ben", his.Files[0].ID)
 	w.Send("@ben", message.Draft{Thread: shared.Thread, Body: "later"})
 	must(t, message.Shelve(t.Context(), ana, shared.Thread, "inbox"))
 	equal(t, "after new mail", w.read("@ana", shared.Thread), "later")

@@ -20,7 +20,7 @@ func TestReleasedMailIsFoundBeforeAndAfterItIsIndexedAgain(t *testing.T) {
 	must(t, err)
 	must(t, json.Unmarshal(text, &want))
 	w, ctx := start(t), t.Context()
-	store := w.restoreStore(dir+"/backup", dir)
+	store := w.restoreStore(dir+"/backup", dir, "")
 	for _, vault := range column(t, store.Jobs, `SELECT DISTINCT vault_id::text FROM message_keys`) {
 		id, err := strconv.ParseInt(vault, 10, 64)
 		must(t, err)

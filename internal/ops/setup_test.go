@@ -18,9 +18,10 @@ import (
 	"parley/internal/ops/purge"
 	"parley/internal/testkit/apptest"
 	"parley/internal/testkit/pgtest"
+	"parley/internal/testkit/s3test"
 )
 
-func TestMain(m *testing.M) { pgtest.Main(m) }
+func TestMain(m *testing.M) { pgtest.Main(m, s3test.Stop) }
 
 const day = 24 * time.Hour
 

@@ -9,24 +9,26 @@ import (
 	"parley/internal/refusal"
 )
 
+// JSON starts with a buffer of at most firstBuffer, and each next one is growth times as large.
+const firstBuffer, growth = LargeBytes, 4
+
 // Body is a request's body, counted against the node's budgets until Release. Its own refusals
 // come out of Read as *refusal.Error.
 type Body struct {
 	io.ReadCloser
-	limits       *Limits
-	account      int64
 	length       int64 // -1 if the request does not say
 	limit, read  int64
-	small, large int64 // what it has taken
+	small, large Hold
 }
 
-// Admit refuses a request that is over limit, or that there is no room for, before any of it is
-// read. A body of unknown length is counted as it arrives.
+// Admit refuses a request that is over limit, or that there is no room for just now, before any of
+// it is read. A large one is counted only as it arrives, so a promise keeps nobody else out.
 func (l *Limits) Admit(r *http.Request, account, limit int64) (*Body, error) {
-	b := &Body{ReadCloser: r.Body, limits: l, account: account, length: r.ContentLength, limit: min(limit, l.Large.total)}
+	b := &Body{ReadCloser: r.Body, length: r.ContentLength, limit: min(limit, l.Large.total), small: l.Small.Hold(account), large: l.Large.Hold(account)}
 	if err := b.cover(r.ContentLength); err != nil {
 		return nil, err
 	}
+	b.large.Release()
 	return b, nil
 }
 
@@ -43,18 +45,10 @@ func (b *Body) cover(size int64) error {
 	if size > b.limit {
 		return TooLarge(b.limit)
 	}
-	budget, taken := b.limits.Small, &b.small
 	if size > LargeBytes {
-		budget, taken = b.limits.Large, &b.large
+		return b.large.Cover(size)
 	}
-	if size <= *taken {
-		return nil
-	}
-	err := budget.grow(b.account, *taken, size-*taken)
-	if err == nil {
-		*taken = size
-	}
-	return err
+	return b.small.Cover(size)
 }
 
 func (b *Body) Read(into []byte) (int, error) {
@@ -68,12 +62,8 @@ func (b *Body) Read(into []byte) (int, error) {
 
 // Release gives back what the body took. Call it once, when the request ends.
 func (b *Body) Release() {
-	if b.small > 0 {
-		b.limits.Small.Give(b.account, b.small)
-	}
-	if b.large > 0 {
-		b.limits.Large.Give(b.account, b.large)
-	}
+	b.small.Release()
+	b.large.Release()
 }
 
 // JSON reads the whole body, and refuses JSON whose shape would cost far more than its size.
@@ -81,8 +71,7 @@ func (b *Body) JSON() (data []byte, err error) {
 	if b.length < 0 {
 		data, err = io.ReadAll(b)
 	} else {
-		data = make([]byte, b.length)
-		_, err = io.ReadFull(b, data)
+		data, err = b.readDeclared()
 	}
 	if _, refused := errors.AsType[*refusal.Error](err); refused {
 		return nil, err
@@ -90,4 +79,19 @@ func (b *Body) JSON() (data []byte, err error) {
 		return nil, refusal.New(refusal.Invalid, "The request was cut short, or came too slowly.").Then("Send it again.")
 	}
 	return data, checkShape(data)
+}
+
+// readDeclared keeps its buffer in step with what has arrived. The sizes are worked out from the
+// last, which is exact, so the earlier ones add only a third.
+func (b *Body) readDeclared() (data []byte, err error) {
+	for int64(len(data)) < b.length && err == nil {
+		size := b.length
+		for size > firstBuffer && size/growth > int64(len(data)) {
+			size /= growth
+		}
+		larger := make([]byte, size)
+		_, err = io.ReadFull(b, larger[copy(larger, data):])
+		data = larger
+	}
+	return data, err
 }

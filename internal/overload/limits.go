@@ -10,6 +10,7 @@ const (
 	LargeBytes = 256 << 10
 
 	smallTotal, smallShare       = 64 << 20, 16 << 20
+	uploadTotal, uploadShare     = 256 << 20, 64 << 20
 	downloadTotal, downloadShare = 256 << 20, 128 << 20
 )
 
@@ -23,7 +24,7 @@ type Settings struct {
 // Limits are one node's budgets.
 type Limits struct {
 	// Waiters counts long polls and streams. The others count bytes.
-	Waiters, Small, Large, Downloads *Budget
+	Waiters, Small, Large, Uploads, Downloads *Budget
 }
 
 // New returns the budgets that settings describe.
@@ -35,6 +36,7 @@ func New(s Settings) (*Limits, error) {
 		Waiters:   NewBudget(fmt.Sprintf("long polls and streams (an account may have %d)", s.AccountWaiters), s.MaxRequests*4/5, s.AccountWaiters),
 		Small:     NewBudget("requests", smallTotal, smallShare),
 		Large:     NewBudget("large requests", s.LargeRequests<<20, s.LargeRequests<<19),
+		Uploads:   NewBudget("uploads", uploadTotal, uploadShare),
 		Downloads: NewBudget("downloads", downloadTotal, downloadShare),
 	}, nil
 }

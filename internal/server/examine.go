@@ -39,6 +39,7 @@ func (l Location) Examine(ctx context.Context, found Findings) {
 		return
 	}
 	ring := l.examineKey(found)
+	l.examineBucket(ctx, found)
 	if l.DatabaseURL != "" {
 		if err := l.checkDatabaseURL(); err != nil {
 			found.Problem("%v", err)
@@ -55,6 +56,18 @@ func (l Location) Examine(ctx context.Context, found Findings) {
 		found.Problem("%v", err)
 	} else if !running {
 		found.Note(`The private database is not running, so it was not examined. "parley serve" starts it.`)
+	}
+}
+
+func (l Location) examineBucket(ctx context.Context, found Findings) {
+	store, err := l.bucket()
+	if store != nil {
+		err = store.Check(ctx)
+	}
+	if err != nil {
+		found.Problem("%v. Check --files, the credentials, and that the bucket exists.", err)
+	} else if store != nil {
+		found.Good("Files can be written to, read from and removed from %s.", store)
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"parley/internal/delivery/webhook"
 	"parley/internal/job"
 	"parley/internal/ops/backup"
+	"parley/internal/ops/filestore"
 	"parley/internal/ops/health"
 	"parley/internal/ops/indexing"
 	"parley/internal/ops/purge"
@@ -35,6 +36,7 @@ func (s *Server) jobs() []job.Job {
 		stalls.Job{Jobs: pool, Hub: s.Hub},
 		purge.Job{Monitor: monitor, Every: s.settings.Upkeep},
 		health.ClockJob{Monitor: monitor},
+		filestore.SweepJob{Store: store.FileStore, Every: s.settings.Upkeep},
 		s.packer,
 		indexing.NewReindexer(pool, store.Ring),
 		keyForgetter{gate: s.Gate},
@@ -48,7 +50,7 @@ func (s *Server) jobs() []job.Job {
 	}
 	if s.disk != nil {
 		jobs = append(jobs,
-			backup.DailyJob{Monitor: monitor, Folder: store.backups(), LedgerDir: store.LedgerDir(), Every: s.settings.Upkeep},
+			backup.DailyJob{Monitor: monitor, Files: store.FileStore, Folder: store.backups(), LedgerDir: store.LedgerDir(), Every: s.settings.Upkeep},
 			backup.SpaceJob{Monitor: monitor, Folder: store.backups(), Guard: s.disk})
 	}
 	return jobs

@@ -30,7 +30,7 @@ func openTo(origins []string, door http.Handler) http.HandlerFunc {
 		}
 		header := w.Header()
 		header.Set("Access-Control-Allow-Origin", origin)
-		header.Set("Access-Control-Expose-Headers", "WWW-Authenticate, Retry-After")
+		header.Set("Access-Control-Expose-Headers", "WWW-Authenticate, Retry-After, Content-Range, Content-Disposition")
 		header.Add("Vary", "Origin")
 		if r.Method == http.MethodOptions {
 			header.Set("Access-Control-Allow-Methods", "GET, POST, PUT, DELETE")

@@ -106,6 +106,16 @@ func TestAFullNodeRefusesRequestsAndStillAnswersProbes(t *testing.T) {
 	}
 }
 
+func TestALargeBodyCountsOnlyAsItArrives(t *testing.T) {
+	t.Parallel()
+	app := apptest.Start(t, apptest.Pair)
+	for _, agent := range []string{"@ana/coder", "@cyd/scout"} {
+		open(t, app, "POST /mcp HTTP/1.1\nHost: localhost\nAuthorization: Bearer %s\nContent-Length: %d\n\n%s", app.Tokens[agent], 96<<20, strings.Repeat(" ", 1<<20))
+	}
+	apptest.Until(t, "what was sent is counted, and no more", func() bool { return app.Gate.Limits.Large.Used() == 2<<20 })
+	app.Call("@ben/reviewer", "post_message", apptest.Args{"to": "@ben", "body": "Log", "attachments": apptest.Args{"name": "log", "text": strings.Repeat("x", 2<<20)}})
+}
+
 func TestSlowClientsAreCutOffAndLongPollsAreNot(t *testing.T) {
 	t.Parallel()
 	app := apptest.Start(t, apptest.Pair, flags(t, "--stall-timeout=2s"))

@@ -41,7 +41,7 @@ func (s *Store) BackUp(ctx context.Context, dir string) (ledgerPath string, err 
 	if s.Cluster != nil {
 		room = s.backups().Room(dir)
 	}
-	ledgerPath, err = backup.Write(ctx, s.Jobs, dir, s.LedgerDir(), room)
+	ledgerPath, err = backup.Write(ctx, s.FileStore, dir, s.LedgerDir(), room)
 	return ledgerPath, health.Monitor{Jobs: s.Jobs}.Note(ctx, health.Backup, err)
 }
 
@@ -59,6 +59,10 @@ func (l Location) Restore(ctx context.Context, dir string, progress io.Writer) e
 	if file := l.keyFile(); file != "" {
 		ledgerDirs = slices.Compact(append(ledgerDirs, filepath.Dir(file)))
 	}
+	into, err := l.bucket()
+	if err != nil {
+		return err
+	}
 	checked, err := backup.Check(dir, ledgerDirs, ring)
 	if err != nil {
 		return err
@@ -67,7 +71,7 @@ func (l Location) Restore(ctx context.Context, dir string, progress io.Writer) e
 	if err != nil {
 		return err
 	}
-	if err = checked.Restore(ctx, reached.AdminURL); err == nil {
+	if err = checked.Restore(ctx, reached.AdminURL, into); err == nil {
 		mail, access := checked.Times()
 		restored := "Restored mail as of %s, and accounts, sign-ins and owners' choices as of %s."
 		if !checked.HasChoices() {
@@ -75,6 +79,9 @@ func (l Location) Restore(ctx context.Context, dir string, progress io.Writer) e
 		}
 		fmt.Fprintf(progress, restored+" Everyone has a card that says so.\n",
 			mail.UTC().Format(time.RFC3339), access.UTC().Format(time.RFC3339))
+		if former := checked.FormerFolder(); former != "" {
+			fmt.Fprintf(progress, "The files were restored from the backup. This database does not use %s: delete that once no server does.\n", former)
+		}
 	}
 	return errors.Join(err, reached.Close())
 }

@@ -81,6 +81,9 @@ func New(ctx context.Context, store *Store, settings Settings, listener net.List
 	if err != nil {
 		return nil, err
 	}
+	if err := store.FileStore.RequireBucket(ctx); err != nil {
+		return nil, err
+	}
 	limits, err := settings.limits()
 	if err != nil {
 		return nil, err
@@ -96,11 +99,12 @@ func New(ctx context.Context, store *Store, settings Settings, listener net.List
 	s.DB.OnChange = s.Hub.Publish
 	s.DB.OnLoss = store.Jobs.Reset
 	s.Gate = caller.NewGate(s.DB, store.Ring, load)
+	s.Gate.Bucket = store.FileStore.Bucket
 	s.Relay, s.packer = message.NewRelay(s.Hub), indexing.NewPacker(store.Jobs)
 	s.Relay.OnSearch = s.packer.Searched
 	if store.Cluster != nil && !store.Throwaway {
 		s.disk = disk.NewGuard(store.backups().Database)
-		s.Relay.Admit = s.disk.Admit
+		s.Gate.Disk = s.disk.Admit
 	}
 	s.Site = &web.Site{Gate: s.Gate, Relay: s.Relay, Hub: s.Hub, URL: s.URL, Disclosure: disclosure}
 	s.Site.KeyFile = store.keyFile()

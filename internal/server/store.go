@@ -10,9 +10,11 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"parley/internal/bucket"
 	"parley/internal/db"
 	"parley/internal/keyring"
 	"parley/internal/ops/backup"
+	"parley/internal/ops/filestore"
 	"parley/internal/ops/localdb"
 	"parley/internal/ops/operator"
 )
@@ -25,6 +27,7 @@ type Location struct {
 	DatabaseURL string `help:"Use this PostgreSQL and not a private one. It needs --keys." placeholder:"URL"`
 	Keys        string `help:"The key-encryption key, or its file. By default the file named keys in --data." placeholder:"FILE"`
 	Ledger      string `help:"Folder for the ledger, the file of account keys and sign-ins that a restore needs. By default --data." placeholder:"DIR" type:"path"`
+	Files       string `help:"Keep files in an S3-compatible store, such as s3://bucket/prefix. By default they are in the database." placeholder:"URL"`
 
 	AllowUnverifiedDatabase bool `help:"Connect to a database on another machine without checking its certificate."`
 
@@ -47,14 +50,23 @@ func (l Location) checkDatabaseURL() error {
 	return db.RequireVerified(l.DatabaseURL)
 }
 
+// bucket is nil without --files.
+func (l Location) bucket() (*bucket.Bucket, error) {
+	if l.Files == "" {
+		return nil, nil
+	}
+	return bucket.Open(l.Files)
+}
+
 // Store is a migrated database and the key that opens it.
 type Store struct {
 	Location
 	// AdminURL may change the schema. ServingURL is for answering requests.
 	AdminURL, ServingURL string
 	// Jobs sees every row, so nothing that answers a request may hold it.
-	Jobs *pgxpool.Pool
-	Ring *keyring.Ring
+	Jobs      *pgxpool.Pool
+	Ring      *keyring.Ring
+	FileStore filestore.Store
 	// Cluster is nil unless the database is the private one.
 	Cluster *localdb.Cluster
 }
@@ -62,6 +74,10 @@ type Store struct {
 // Open starts the private database if there is one, migrates it and checks the key.
 // It tells the operator of slow steps, and of a new key, on progress.
 func (l Location) Open(ctx context.Context, progress io.Writer) (_ *Store, err error) {
+	root, err := l.bucket()
+	if err != nil {
+		return nil, err
+	}
 	s, err := l.reach(ctx, progress)
 	if err != nil {
 		return nil, err
@@ -78,6 +94,9 @@ func (l Location) Open(ctx context.Context, progress io.Writer) (_ *Store, err e
 		return nil, err
 	}
 	if err := backup.RequireWhole(ctx, s.Jobs); err != nil {
+		return nil, err
+	}
+	if s.FileStore, err = filestore.Open(ctx, s.Jobs, root); err != nil {
 		return nil, err
 	}
 	if s.Ring, err = s.loadKey(ctx, progress); err != nil {

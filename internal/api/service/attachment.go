@@ -5,52 +5,49 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"unicode/utf8"
 
 	"parley/internal/api"
+	"parley/internal/core/file"
 	"parley/internal/core/message"
 	"parley/internal/core/picture"
-	"parley/internal/input/plaintext"
 	"parley/internal/refusal"
 )
 
 const (
 	// pageBytes leaves room for the label and the file's name.
 	pageBytes = listBytes - 1000
-	// Each page opens the whole file, so a program that saves one asks for pages that no model could take.
+	// A program that saves one asks for pages that no model could take.
 	largePageBytes = 1 << 20
 	// A model that is given a file of more pages than this is told how to save it.
 	fewPages = 3
 )
 
 func (c *Call) readAttachment(ctx context.Context, args api.ReadAttachmentArgs) (api.AttachmentPage, error) {
-	file, err := message.ReadAttachmentOrBody(ctx, c.Me, args.ID)
+	opened, err := message.OpenAttachmentOrBody(ctx, c.Me, args.ID)
 	if err != nil {
 		return api.AttachmentPage{}, err
 	}
-	page := api.AttachmentPage{ID: args.ID, Message: file.Message.ID, Label: file.Message.Label, SafetyFlags: file.Message.SafetyFlags, Type: file.Type}
-	page.Untrusted.Name = file.Name
+	defer opened.Close()
+	page := api.AttachmentPage{ID: args.ID, Message: opened.Message.ID, Label: opened.Message.Label, SafetyFlags: opened.Message.SafetyFlags, Type: opened.Type}
+	page.Untrusted.Name = opened.Name
 	isSaving, limit := c.Header.Get(api.PagesHeader) == api.LargePages, pageBytes
 	if isSaving {
 		limit = largePageBytes
 	}
 	// A program that saves a file is given text only if that is the file's very bytes.
-	text, isText := string(file.Data), file.IsText()
-	if !isText && !file.IsImage() && (!isSaving || args.Find != "") {
-		text, isText = plaintext.FromFile(file.Data)
-	}
+	isText := opened.IsText() && (!isSaving || args.Find != "" || opened.Text.IsExact())
 	switch {
 	case args.Find != "" && !isText:
 		err = refusal.New(refusal.Invalid, "This attachment is not text, so nothing can be found in it.").Then(`Leave "find" out.`)
-	case file.IsImage() && c.ShowsPictures && isSaving:
-		page.Size, page.Picture = len(file.Data), &api.Picture{Type: file.Type, Data: file.Data}
-	case file.IsImage() && c.ShowsPictures:
-		err = c.fillPicture(ctx, &page, file.Data)
+	case opened.IsImage() && c.ShowsPictures:
+		err = c.fillPicture(ctx, &page, opened.Content, isSaving)
 	case isText:
-		err = fillText(&page, text, args, limit)
+		err = fillText(&page, opened.Content, args, limit)
 	default:
-		err = fillBytes(&page, file.Data, args.Offset, limit)
+		err = fillBytes(&page, opened.Content, args.Offset, limit)
 	}
 	if page.More && args.Find == "" && !isSaving && (page.Size > fewPages*(page.NextOffset-page.Offset) || !isText) {
 		page.Next = "Reading all of it would take many calls. " + c.howToSave(&page)
@@ -68,8 +65,14 @@ func (c *Call) howToSave(page *api.AttachmentPage) string {
 	return fmt.Sprintf("To save the file, run: parley read --attachment %s > FILE", page.ID)
 }
 
-func (c *Call) fillPicture(ctx context.Context, page *api.AttachmentPage, data []byte) error {
-	page.Size = len(data)
+func (c *Call) fillPicture(ctx context.Context, page *api.AttachmentPage, content *file.Content, isSaving bool) error {
+	data, err := content.Bytes()
+	if page.Size = content.Size; err != nil {
+		return err
+	} else if isSaving {
+		page.Picture = &api.Picture{Type: content.Type, Data: data}
+		return nil
+	}
 	mediaType, shown, err := picture.ForModel(ctx, data)
 	switch {
 	case errors.Is(err, picture.ErrDamaged), errors.Is(err, picture.ErrTooLarge):
@@ -84,26 +87,37 @@ func (c *Call) fillPicture(ctx context.Context, page *api.AttachmentPage, data [
 	return nil
 }
 
-func fillText(page *api.AttachmentPage, text string, args api.ReadAttachmentArgs, limit int) error {
-	if err := start(page, utf8.RuneCountInString(text), args.Offset); err != nil {
+func fillText(page *api.AttachmentPage, content *file.Content, args api.ReadAttachmentArgs, limit int) error {
+	if err := start(page, content.Text.Chars, args.Offset); err != nil {
 		return err
 	}
-	text = text[len(firstChars(text, page.Offset)):]
-	if args.Find != "" {
-		return findLines(page, strings.NewReader(text), args.Find)
+	text, err := content.TextFrom(page.Offset)
+	if err != nil {
+		return err
+	} else if args.Find != "" {
+		return findLines(page, text, args.Find)
 	}
-	page.Untrusted.Text = new(leading(text, limit))
+	// A character that is cut here lies past the limit, so it is not on the page.
+	var ahead strings.Builder
+	if _, err := io.Copy(&ahead, io.LimitReader(text, int64(limit+utf8.UTFMax))); err != nil {
+		return err
+	}
+	page.Untrusted.Text = new(leading(ahead.String(), limit))
 	end(page, utf8.RuneCountInString(*page.Untrusted.Text))
 	return nil
 }
 
-func fillBytes(page *api.AttachmentPage, whole []byte, offset, limit int) error {
-	if err := start(page, len(whole), offset); err != nil {
+func fillBytes(page *api.AttachmentPage, content *file.Content, offset, limit int) error {
+	if err := start(page, content.Size, offset); err != nil {
 		return err
 	}
-	page.Untrusted.Base64 = whole[page.Offset:min(len(whole), page.Offset+base64.StdEncoding.DecodedLen(limit))]
+	if _, err := content.Seek(int64(page.Offset), io.SeekStart); err != nil {
+		return err
+	}
+	page.Untrusted.Base64 = make([]byte, min(page.Size-page.Offset, base64.StdEncoding.DecodedLen(limit)))
 	end(page, len(page.Untrusted.Base64))
-	return nil
+	_, err := io.ReadFull(content, page.Untrusted.Base64)
+	return err
 }
 
 func start(page *api.AttachmentPage, size, offset int) error {

@@ -21,7 +21,7 @@ func (c *Call) postMessage(ctx context.Context, args api.PostMessageArgs) (_ api
 	if args.Task {
 		draft.TaskState = message.Submitted
 	}
-	if draft.Uploads, err = uploadsOf(args.Attachments); err != nil {
+	if draft.Uploads, err = c.uploadsOf(args.Attachments); err != nil {
 		return api.Receipt{}, err
 	}
 	if draft.Session, err = c.Session(ctx, args.InSession); err != nil {
@@ -37,17 +37,17 @@ func receiptOf(sent message.Receipt) api.Receipt {
 	return receipt
 }
 
-func uploadsOf(files []api.Upload) (uploads []message.Upload, err error) {
+func (c *Call) uploadsOf(files []api.Upload) (uploads []message.Upload, err error) {
 	for i, file := range files {
-		hasText := file.Text != nil && *file.Text != ""
-		if hasText && len(file.Base64) > 0 || file.Text == nil && file.Base64 == nil {
-			return nil, refusal.New(refusal.Invalid, "Attachment %d needs either text or base64.", i+1)
+		hasText, hasBytes, hasID := file.Text != nil && *file.Text != "", len(file.Base64) > 0, file.ID != uuid.Nil
+		if hasText && hasBytes || hasID && (hasText || hasBytes) || !hasID && file.Text == nil && file.Base64 == nil {
+			return nil, refusal.New(refusal.Invalid, "Attachment %d needs exactly one of id, text and base64.", i+1)
 		}
-		upload := message.Upload{Name: file.Name, Data: file.Base64}
+		data := file.Base64
 		if hasText {
-			upload.Data = []byte(*file.Text)
+			data = []byte(*file.Text)
 		}
-		uploads = append(uploads, upload)
+		uploads = append(uploads, message.Upload{ID: file.ID, Name: file.Name, Data: c.Inline.Bytes(data)})
 	}
 	return uploads, nil
 }
@@ -61,7 +61,7 @@ func (c *Call) updateTask(ctx context.Context, args api.UpdateTaskArgs) (result 
 	if change.State == "" {
 		return result, refusal.New(refusal.Invalid, `"state" must be one of the listed states.`)
 	}
-	if change.Uploads, err = uploadsOf(args.Attachments); err != nil {
+	if change.Uploads, err = c.uploadsOf(args.Attachments); err != nil {
 		return result, err
 	}
 	if change.Session, err = c.Session(ctx, args.InSession); err != nil {

@@ -15,6 +15,7 @@ import (
 	"parley/internal/core/agent"
 	"parley/internal/core/message"
 	"parley/internal/input/address"
+	"parley/internal/input/inline"
 	"parley/internal/refusal"
 )
 
@@ -44,6 +45,8 @@ type Call struct {
 	*Service
 	Me     *caller.Caller
 	Header http.Header
+	// Inline has the files that the transport took out of the arguments, at api.FileContents.
+	Inline inline.Files
 	// ShowsPictures is set by a transport that can carry an image beside a result.
 	ShowsPictures bool
 

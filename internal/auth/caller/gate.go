@@ -7,6 +7,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"parley/internal/auth/secret"
+	"parley/internal/bucket"
 	"parley/internal/db"
 	"parley/internal/keyring"
 	"parley/internal/overload"
@@ -23,7 +24,10 @@ const (
 type Gate struct {
 	DB     *db.DB
 	Limits *overload.Limits
-	ring   *keyring.Ring
+	Bucket *bucket.Bucket // nil without --files
+	// Disk sets room aside for what is to be stored, or refuses it. It is nil if this node cannot see the database's disk.
+	Disk func(size int64) (done func(), err error)
+	ring *keyring.Ring
 
 	callers *lru.Cache[string, *Caller]
 	vaults  *lru.Cache[int64, *keyring.Vault]

@@ -1,8 +1,7 @@
 package caller
 
 import (
-	"context"
-
+	"parley/internal/bucket"
 	"parley/internal/overload"
 )
 
@@ -15,15 +14,19 @@ func (c *Caller) Waiting() (done func(), err error) {
 	return func() { waiters.Give(c.Account, 1) }, nil
 }
 
-// Downloading counts a large file against the account's share of this node, until ctx ends.
-func (c *Caller) Downloading(ctx context.Context, size int) error {
-	if size <= overload.LargeBytes {
-		return nil
+// Uploading returns a hold on the account's share of this node's memory for uploads.
+func (c *Caller) Uploading() overload.Hold { return c.gate.Limits.Uploads.Hold(c.Account) }
+
+// Downloading returns a hold on the account's share of this node's memory for reading files.
+func (c *Caller) Downloading() overload.Hold { return c.gate.Limits.Downloads.Hold(c.Account) }
+
+// Bucket is where new files go, or nil if they go in the database.
+func (c *Caller) Bucket() *bucket.Bucket { return c.gate.Bucket }
+
+// RoomOnDisk sets room aside on the database's disk until done is called, or refuses.
+func (c *Caller) RoomOnDisk(size int64) (done func(), err error) {
+	if c.gate.Disk == nil {
+		return func() {}, nil
 	}
-	downloads := c.gate.Limits.Downloads
-	err := downloads.Take(c.Account, int64(size))
-	if err == nil {
-		context.AfterFunc(ctx, func() { downloads.Give(c.Account, int64(size)) })
-	}
-	return err
+	return c.gate.Disk(size)
 }

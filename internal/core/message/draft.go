@@ -48,6 +48,7 @@ type Draft struct {
 	Worker    string
 
 	recipients []address.Address
+	attached   attached
 	question   *question // set by AskOwner
 }
 
@@ -142,8 +143,8 @@ func (d *Draft) retryHashes(me *caller.Caller) (key, request []byte) {
 	if d.TaskState != "" || d.Task != uuid.Nil {
 		parts = append(parts, []byte(d.TaskState+d.Worker+d.Task.String()))
 	}
-	for _, upload := range d.Uploads {
-		parts = append(parts, []byte(upload.Name), upload.Data)
+	for i, f := range d.attached.files {
+		parts = append(parts, []byte(f.Name), d.attached.digests[i])
 	}
 	return me.Vault.Fingerprint("retry key", []byte(me.Address), []byte(d.Key)), me.Vault.Fingerprint("request", parts...)
 }

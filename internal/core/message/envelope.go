@@ -90,9 +90,6 @@ func unwrapNeeded(ctx context.Context, me *caller.Caller, needs []caller.Wrapped
 
 // fingerprint lets the repeat brake compare messages that it cannot read.
 func fingerprint(me *caller.Caller, d *Draft) int64 {
-	parts := [][]byte{search.Gist(d.Body)}
-	for _, upload := range d.Uploads {
-		parts = append(parts, upload.Data)
-	}
+	parts := append([][]byte{search.Gist(d.Body)}, d.attached.digests...)
 	return int64(binary.BigEndian.Uint64(me.Vault.Fingerprint("repeat", parts...))) //nolint:gosec // the bits are kept
 }

@@ -32,7 +32,6 @@ type sendRequest struct {
 	QuestionHash, SealedChoices []byte
 
 	SealedSubject, SealedBody, SealedFiles []byte
-	AttachmentBytes                        int64
 	Fingerprint                            int64
 	SafetyScore                            int
 	SafetyFlags                            []string

@@ -6,11 +6,9 @@ import (
 	"encoding/json"
 	"regexp"
 	"strings"
-	"unicode/utf8"
 
 	"parley/internal/auth/caller"
 	"parley/internal/core/screen"
-	"parley/internal/input/plaintext"
 )
 
 var dataName = regexp.MustCompile(`^data(-[0-9]+)?\.json$`)
@@ -19,53 +17,45 @@ var dataName = regexp.MustCompile(`^data(-[0-9]+)?\.json$`)
 // handed as part of the message itself.
 func IsData(name string) bool { return dataName.MatchString(name) }
 
-// screenContent scores all that a reader is shown without asking for it.
-func screenContent(subject, body string, uploads []Upload) screen.Result {
-	texts := []string{subject, body}
-	for _, upload := range uploads {
-		texts = append(texts, upload.Name)
-		if IsData(upload.Name) {
-			texts = append(texts, stringsIn(upload.Data))
-		}
+// A larger one is only ever a link.
+func isShownAsData(f File) bool { return IsData(f.Name) && f.Size <= MaxFileBytes }
+
+// textsOf lists all that a reader is shown without asking for it.
+func textsOf(subject, body string, a attached) []string {
+	texts := append([]string{subject, body}, a.data...)
+	for _, f := range a.files {
+		texts = append(texts, f.Name)
 	}
-	return screen.Texts(texts...)
+	return texts
+}
+
+func screenContent(subject, body string, a attached) screen.Result {
+	return screen.Texts(textsOf(subject, body, a)...)
 }
 
 // screenAgain scores m as it would be with another subject and body.
 func (m Message) screenAgain(ctx context.Context, me *caller.Caller, subject, body string) (screen.Result, error) {
-	uploads := make([]Upload, len(m.Files))
-	for i, file := range m.Files {
-		if uploads[i].Name = file.Name; IsData(file.Name) {
-			attachment, err := ReadAttachment(ctx, me, file.ID)
+	a := attached{files: m.Files}
+	for _, f := range m.Files {
+		if isShownAsData(f) {
+			data, err := ReadFile(ctx, me, f)
 			if err != nil {
 				return screen.Result{}, err
 			}
-			uploads[i].Data = attachment.Data
+			a.data = append(a.data, stringsIn(data))
 		}
 	}
-	return screenContent(subject, body, uploads), nil
+	return screenContent(subject, body, a), nil
 }
 
-// credentialIn names the first kind of credential in a message. Every file is searched, because a
-// log with one stray byte is still a log.
-func credentialIn(subject, body string, uploads []Upload) string {
-	texts := []string{subject, body}
-	for _, upload := range uploads {
-		texts = append(texts, upload.Name, string(upload.Data))
-		if !utf8.Valid(upload.Data) {
-			decoded, _ := plaintext.FromFile(upload.Data)
-			texts = append(texts, decoded)
-		}
-		if IsData(upload.Name) {
-			texts = append(texts, stringsIn(upload.Data))
-		}
-	}
-	for _, text := range texts {
+// credentialIn names the first kind of credential in a message. Each file was searched as it arrived.
+func credentialIn(subject, body string, a attached) string {
+	for _, text := range textsOf(subject, body, a) {
 		if kind := screen.Credential(text); kind != "" {
 			return kind
 		}
 	}
-	return ""
+	return a.credential
 }
 
 // stringsIn returns the names and strings of a JSON value, a line each, with their escapes undone.

@@ -71,7 +71,7 @@ func TestSearchPagesAcrossDirectMailAndProjects(t *testing.T) {
 
 func TestAMovedCiphertextDoesNotOpen(t *testing.T) {
 	a := startTeam(t)
-	draft := message.Draft{To: []string{reviewer}, Subject: "Subject", Body: "Body", Uploads: []message.Upload{{Name: "a"}, {Name: "b"}}}
+	draft := message.Draft{To: []string{reviewer}, Subject: "Subject", Body: "Body", Uploads: []message.Upload{{Name: "a", Data: []byte("a")}, {Name: "b", Data: []byte("b")}}}
 	source := a.Send(coder, draft)
 	for what, moves := range map[string][]string{
 		"to another field": {`UPDATE messages SET sealed_body = sealed_subject WHERE id = $1 AND id <> $2`},
@@ -82,16 +82,15 @@ func TestAMovedCiphertextDoesNotOpen(t *testing.T) {
 		},
 		"to another account": {`UPDATE message_keys k SET wrapped = (SELECT wrapped FROM message_keys WHERE message_id = $1 AND vault_id <> k.vault_id)
 			WHERE message_id = $1 AND message_id <> $2`},
-		"to another attachment": {`UPDATE attachments f SET sealed = (SELECT sealed FROM attachments WHERE message_id = $1 AND id <> f.id)
-			WHERE message_id = $1 AND message_id <> $2`},
+		"to another attachment": {`UPDATE file_chunks c SET sealed = (SELECT sealed FROM file_chunks JOIN attachments USING (file_id) WHERE message_id = $1 AND file_id <> c.file_id)
+			FROM attachments a WHERE a.file_id = c.file_id AND message_id = $1 AND message_id <> $2`},
 	} {
 		target := a.get(reviewer, a.Send(coder, draft).ID)
-		_, err := message.ReadAttachment(t.Context(), a.As(reviewer), target.Files[0].ID)
-		a.must(err)
+		a.Download(reviewer, target.Files[0].ID)
 		for _, move := range moves {
 			a.SQL(move, target.ID, source.ID)
 		}
-		if _, err := message.ReadAttachment(t.Context(), a.As(reviewer), target.Files[0].ID); err == nil {
+		if _, err := a.TryDownload(reviewer, target.Files[0].ID); err == nil {
 			t.Errorf("a ciphertext moved %s opened", what)
 		}
 	}

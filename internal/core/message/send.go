@@ -26,14 +26,14 @@ const (
 	cachedRoutes = 20_000
 	// A message for more inboxes than this would hold up the others in a batch.
 	batchedInboxes = 10
+	// rowsAndIndexes is about what a message adds to the disk beside its body.
+	rowsAndIndexes = 8 << 10
 )
 
 // Relay sends messages, waits for them and searches them.
 type Relay struct {
 	// OnSearch is told of each vault that is searched, and must not wait.
 	OnSearch func(vault int64)
-	// Admit sets room aside on the disk for a send, or refuses it.
-	Admit func(size int64) (done func(), err error)
 
 	hub *live.Hub
 	// routes remembers whose keys a sender last needed for a destination. A good guess makes a send
@@ -55,7 +55,7 @@ type guess struct {
 // NewRelay returns a relay whose waiters are woken by hub.
 func NewRelay(hub *live.Hub) *Relay {
 	routes, _ := lru.New[route, guess](cachedRoutes) // fails only for a size below 1
-	return &Relay{Admit: admitAll, OnSearch: func(int64) {}, hub: hub, routes: routes, turns: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2))}
+	return &Relay{OnSearch: func(int64) {}, hub: hub, routes: routes, turns: make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2))}
 }
 
 // Send decides and stores a message. When it returns without error, the message is on disk.
@@ -63,25 +63,28 @@ func (r *Relay) Send(ctx context.Context, me *caller.Caller, d Draft) (Receipt, 
 	if err := d.check(me); err != nil {
 		return Receipt{}, err
 	}
-	stored, err := r.Admit(d.storedSize())
+	if len(d.Uploads) > 0 {
+		return r.sendWithFiles(ctx, me, d)
+	}
+	return r.send(ctx, me, d)
+}
+
+func (r *Relay) send(ctx context.Context, me *caller.Caller, d Draft) (Receipt, error) {
+	stored, err := me.RoomOnDisk(rowsAndIndexes + int64(len(d.Body)))
 	if err != nil {
 		return Receipt{}, err
 	}
 	defer stored()
-	id := newID()
+	id, fileIDs := newID(), d.attached.ids()
 	request := d.request(me, id)
-	files, fileIDs, sealedFiles := sealUploads(id, d.Uploads)
-	for _, sealed := range sealedFiles {
-		request.AttachmentBytes += int64(len(sealed))
-	}
-	e, err := seal(request, keyring.NewKey(), d.Subject, d.Body, files)
+	e, err := seal(request, keyring.NewKey(), d.Subject, d.Body, d.attached.files)
 	if err != nil {
 		return Receipt{}, err
 	}
 	if d.question != nil {
 		request.QuestionHash, request.SealedChoices = d.question.hash, e.key.Seal(id, fieldChoices, d.question.choices)
 	}
-	safety, credential := screenContent(d.Subject, d.Body, d.Uploads), credentialIn(d.Subject, d.Body, d.Uploads)
+	safety, credential := screenContent(d.Subject, d.Body, d.attached), credentialIn(d.Subject, d.Body, d.attached)
 	request.SafetyScore, request.SafetyFlags, request.HasCredential = safety.Score, safety.Flags, credential != ""
 
 	// A reply names a message that is new each time, so its guess is the sender's previous reply.
@@ -92,10 +95,7 @@ func (r *Relay) Send(ctx context.Context, me *caller.Caller, d Draft) (Receipt, 
 	guessed, _ := r.routes.Get(way)
 	mustBeAlone := fileIDs != nil || d.question != nil || d.TaskState != "" || d.Task != uuid.Nil
 	result, err := e.store(ctx, me, cachedVaults(me, guessed.vaults), func(result *sendResult) error {
-		send := &db.Send{Request: request, Result: result.columns()}
-		if request.Vaults != nil { // a call with no keys only learns which are needed
-			send.FileIDs, send.Files = fileIDs, sealedFiles
-		}
+		send := &db.Send{Request: request, Result: result.columns(), FileIDs: fileIDs}
 		if !mustBeAlone && !guessed.isWide && slices.Equal(request.Vaults, guessed.vaults) {
 			send.Accounts = request.Vaults
 		}

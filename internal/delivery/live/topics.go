@@ -8,4 +8,6 @@ const (
 	Ledger = -12
 	// Keys follows a step of a key rotation.
 	Keys = -13
+	// Files follows the end of the last message or upload that held a file.
+	Files = -21
 )

@@ -61,8 +61,6 @@ func (c *Client) Call(ctx context.Context, tool string, args Args, result any) e
 	limit := answerTime
 	if seconds, ok := args["wait_seconds"].(int); ok {
 		limit += time.Duration(seconds) * time.Second
-	} else if args["attachments"] != nil {
-		limit = uploadTime
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()

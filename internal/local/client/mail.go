@@ -41,11 +41,11 @@ func (c *Client) List(ctx context.Context, tool string, args Args) (page Page, e
 	}
 	for i := range page.Messages {
 		if m := &page.Messages[i]; m.Truncated {
-			body, err := c.Download(ctx, m.ID.String())
+			body, err := c.wholeBody(ctx, m.ID.String())
 			if err != nil {
 				return page, err
 			}
-			m.Untrusted.Body, m.Truncated = string(body), false
+			m.Untrusted.Body, m.Truncated = body, false
 		}
 	}
 	return page, nil
@@ -87,35 +87,25 @@ func (c *Client) MarkRead(ctx context.Context, letters []api.Message) error {
 	return nil
 }
 
-// Download returns all of an attachment, or of a message's body.
-func (c *Client) Download(ctx context.Context, id string) (content []byte, err error) {
+// wholeBody pages through the body of a message.
+func (c *Client) wholeBody(ctx context.Context, id string) (body string, err error) {
 	for offset := 0; ; {
 		var page api.AttachmentPage
 		if err := c.Call(ctx, "read_attachment", Args{"id": id, "offset": offset}, &page); err != nil {
-			return nil, err
+			return "", err
 		}
-		switch {
-		case page.Picture != nil:
-			content = page.Picture.Data
-		case page.Untrusted.Text != nil:
-			content = append(content, *page.Untrusted.Text...)
-		default:
-			content = append(content, page.Untrusted.Base64...)
+		if page.Untrusted.Text == nil {
+			return "", refusal.NoSuch("message")
 		}
-		if !page.More || page.NextOffset <= offset {
-			return content, nil
+		if body += *page.Untrusted.Text; !page.More || page.NextOffset <= offset {
+			return body, nil
 		}
 		offset = page.NextOffset
 	}
 }
 
-// Send posts a message, and tries again for a while if the server is away or its answer is lost.
-// Every attempt has the same key, so the message is stored once.
-func (c *Client) Send(ctx context.Context, args Args) (receipt json.RawMessage, err error) {
-	return c.CallOnce(ctx, "post_message", args)
-}
-
-// CallOnce is Send for any tool that takes a key.
+// CallOnce calls a tool that takes a key, and tries again for a while if the server is away or its answer
+// is lost. Every attempt has the same key, so the message is stored once.
 func (c *Client) CallOnce(ctx context.Context, tool string, args Args) (result json.RawMessage, err error) {
 	if args["key"] == nil {
 		args["key"] = rand.Text()

@@ -1,13 +1,16 @@
 package stdio
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
+	"io/fs"
 	"path/filepath"
 	"strings"
 
+	"github.com/google/uuid"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 
@@ -16,8 +19,9 @@ import (
 	"parley/internal/refusal"
 )
 
-// attach replaces each attachment that is given by path with one that the server takes.
-func (s *Server) attach(args arguments) error {
+// attach replaces each attachment that is given by path with the id of its upload. It returns
+// those ids even if it fails.
+func (s *Server) attach(ctx context.Context, args arguments, progress *progress) (uploaded []uuid.UUID, err error) {
 	// Like the server, it takes one file alone, and a list that was encoded as a string.
 	list := args.get("attachments")
 	encoded := strings.TrimSpace(list.String())
@@ -26,9 +30,9 @@ func (s *Server) attach(args arguments) error {
 	}
 	var files []arguments
 	if json.Unmarshal([]byte(encoded), &files) != nil {
-		return nil //nolint:nilerr // the server says what is wrong with it
+		return nil, nil //nolint:nilerr // the server says what is wrong with it
 	}
-	read, changed := 0, false
+	changed := false
 	for i, file := range files {
 		if _, has := file["path"]; !has {
 			continue
@@ -36,52 +40,62 @@ func (s *Server) attach(args arguments) error {
 		path := file.text("path")
 		changed = true
 		if delete(file, "path"); path != "" {
-			if read++; read > message.MaxFiles {
-				return refusal.New(refusal.TooLarge, "A message can have at most %d attachments.", message.MaxFiles).Then("Send the rest in another message.")
+			if len(uploaded) == message.MaxFiles {
+				return uploaded, refusal.New(refusal.TooLarge, "A message can have at most %d attachments.", message.MaxFiles).Then("Send the rest in another message.")
 			} else if file.text("text")+file.text("base64")+file.text("id") != "" {
-				return refusal.New(refusal.Invalid, "Attachment %d has a path and other content too.", i+1).Then("Give only one of them.")
-			} else if err := s.upload(path, file); err != nil {
-				return err
+				return uploaded, refusal.New(refusal.Invalid, "Attachment %d has a path and other content too.", i+1).Then("Give only one of them.")
 			}
+			id, err := s.upload(ctx, path, cmp.Or(file.text("name"), filepath.Base(path)), progress)
+			if err != nil {
+				return uploaded, err
+			}
+			uploaded = append(uploaded, id)
+			file.set("id", id)
 		}
 	}
 	if changed {
 		args.set("attachments", files)
 	}
-	return nil
+	return uploaded, nil
 }
 
 // upload is the one place where a file's bytes go to the server.
-func (s *Server) upload(path string, attachment arguments) error {
+func (s *Server) upload(ctx context.Context, path, name string, progress *progress) (uuid.UUID, error) {
+	remote, err := s.client()
+	if err != nil {
+		return uuid.Nil, err
+	}
 	file, err := s.Folder.open(path)
 	if err != nil {
-		return err
+		return uuid.Nil, err
 	}
 	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, message.MaxFileBytes+1))
-	if err != nil {
-		return cannotRead(path, err)
-	} else if len(content) > message.MaxFileBytes {
-		return refusal.New(refusal.TooLarge, "%.200q is larger than the limit of %d MiB.", path, message.MaxFileBytes>>20).Then("Split or compress it.")
+	uploaded, err := remote.Upload(ctx, name, file, progress.next("Uploading"))
+	if _, isLocal := errors.AsType[*fs.PathError](err); isLocal {
+		err = cannotRead(path, err)
 	}
-	if attachment.text("name") == "" {
-		attachment.set("name", filepath.Base(path))
+	return uploaded.ID, err
+}
+
+// discard deletes the uploads that no message took.
+func (s *Server) discard(ctx context.Context, ids []uuid.UUID) {
+	if len(ids) == 0 {
+		return
 	}
-	delete(attachment, "text")
-	attachment.set("base64", content)
-	return nil
+	if remote, err := s.client(); err == nil {
+		remote.Discard(ctx, ids)
+	}
 }
 
 // download is the one place where a file's bytes come from the server.
-func (s *Server) download(ctx context.Context, id string) (io.Reader, error) {
+func (s *Server) download(ctx context.Context, id string, progress *progress) (io.ReadCloser, error) {
 	remote, err := s.client()
 	if err != nil {
 		return nil, err
 	}
 	remote = remote.Another()
 	defer remote.Close()
-	content, err := remote.Download(ctx, id)
-	return bytes.NewReader(content), err
+	return remote.Download(ctx, id, progress.next("Saving"))
 }
 
 // wantsSaving takes save out of the arguments.
@@ -98,7 +112,7 @@ func wantsSaving(args arguments) (bool, error) {
 }
 
 // save writes all of an attachment to a file. The result is the server's own, with a path in place of the content.
-func (s *Server) save(ctx context.Context, t tool, args arguments) (*sdk.CallToolResult, error) {
+func (s *Server) save(ctx context.Context, t tool, args arguments, progress *progress) (*sdk.CallToolResult, error) {
 	delete(args, "find")
 	args.set("offset", -1) // the shortest page that says who sent it
 	answered, err := s.forward(ctx, t, args)
@@ -111,10 +125,11 @@ func (s *Server) save(ctx context.Context, t tool, args arguments) (*sdk.CallToo
 	if err := json.Unmarshal([]byte(gjson.GetBytes(answered, "structuredContent").Raw), &page); err != nil {
 		return nil, err
 	}
-	content, err := s.download(ctx, page.ID.String())
+	content, err := s.download(ctx, page.ID.String(), progress)
 	if err != nil {
 		return nil, err
 	}
+	defer content.Close()
 	path, size, err := s.Folder.create(page.ID, page.Untrusted.Name, content)
 	if err != nil {
 		return nil, err

@@ -54,7 +54,7 @@ func outageIn(result jsontext.Value) error {
 
 func (s *Server) handler(t tool) sdk.ToolHandler {
 	return func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-		result, err := s.call(ctx, t, request.Params.Arguments)
+		result, err := s.call(ctx, t, request.Params.Arguments, progressOf(ctx, request))
 		if failed, ok := errors.AsType[*jsonrpc.Error](err); ok {
 			return nil, failed
 		} else if err != nil {
@@ -65,7 +65,7 @@ func (s *Server) handler(t tool) sdk.ToolHandler {
 	}
 }
 
-func (s *Server) call(ctx context.Context, t tool, raw json.RawMessage) (*sdk.CallToolResult, error) {
+func (s *Server) call(ctx context.Context, t tool, raw json.RawMessage, progress *progress) (*sdk.CallToolResult, error) {
 	var args arguments
 	if len(raw) > 0 && json.Unmarshal(raw, &args) != nil {
 		return nil, refusal.New(refusal.Invalid, "The arguments must be a JSON object.")
@@ -73,7 +73,9 @@ func (s *Server) call(ctx context.Context, t tool, raw json.RawMessage) (*sdk.Ca
 		args = arguments{}
 	}
 	if t.takesFiles {
-		if err := s.attach(args); err != nil {
+		uploaded, err := s.attach(ctx, args, progress)
+		defer s.discard(ctx, uploaded)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -82,7 +84,7 @@ func (s *Server) call(ctx context.Context, t tool, raw json.RawMessage) (*sdk.Ca
 		case err != nil:
 			return nil, err
 		case wanted:
-			return s.save(ctx, t, args)
+			return s.save(ctx, t, args, progress)
 		}
 	}
 	if t.takesKey && args.text("key") == "" {

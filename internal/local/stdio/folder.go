@@ -115,7 +115,9 @@ func cause(err error) error {
 // the extension: no tool then finds the file by its name, and the path holds no one's words.
 func (f Folder) create(id uuid.UUID, sentName string, content io.Reader) (saved string, size int64, err error) {
 	defer func() {
-		if err != nil {
+		if refused, ok := errors.AsType[*refusal.Error](err); ok {
+			err = refused // the download failed, and not the folder
+		} else if err != nil {
 			err = refusal.New(refusal.Invalid, "The file was not saved in %s: %v.", filepath.Join(f.Path, savedFolder), cause(err)).
 				Then("Ask your user to correct that, or read the file without save.")
 		}

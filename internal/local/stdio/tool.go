@@ -33,7 +33,6 @@ func adapt(original *sdk.Tool) (t tool, ok bool) {
 	if file := inside(properties, "attachments", "items"); inside(file, "properties") != nil {
 		t.takesFiles = true
 		inside(file, "properties")["path"] = object{"type": "string"}
-		delete(file, "required") // a path gives the name
 	}
 	if t.Name == api.ReadAttachment.Name && properties != nil {
 		t.saves = true

@@ -1,9 +1,9 @@
 // Package backup copies a database out and in again, without undoing a deletion or a revocation.
 //
-// A backup is a folder with one file for each table and a manifest. It has no key that opens it.
-// The accounts' wrapped keys are in the ledger, one file that is always rewritten, which also holds
-// the present state of every account, way to sign in and owner's choice. A restore takes mail from
-// the backup, and all of those from the ledger.
+// A backup is a folder with a file for each table and each stored file, and a manifest. It has no key
+// that opens it. The accounts' wrapped keys are in the ledger, one file that is always rewritten, which
+// also holds the present state of every account, way to sign in and owner's choice. A restore takes
+// mail from the backup, and all of those from the ledger.
 package backup
 
 import (
@@ -13,10 +13,14 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 
+	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"parley/internal/ops/filestore"
 )
 
 // selectTables lists every table after those that it refers to.
@@ -58,8 +62,9 @@ func snapshot(ctx context.Context, jobs *pgxpool.Pool, read func(pgx.Tx, header)
 
 // Write backs a database up to dir, which must be new or empty, while it serves. It then rewrites
 // the ledger in ledgerDir, and returns that file's path. If room is not nil, the backup asks it
-// before each write, and stops at its error. A backup that fails leaves dir empty.
-func Write(ctx context.Context, jobs *pgxpool.Pool, dir, ledgerDir string, room func() error) (ledgerPath string, err error) {
+// before each write, and stops at its error. A backup that fails leaves dir empty, but one that
+// returns ErrFilesLost has all that could be had.
+func Write(ctx context.Context, store filestore.Store, dir, ledgerDir string, room func() error) (ledgerPath string, err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
@@ -69,25 +74,47 @@ func Write(ctx context.Context, jobs *pgxpool.Pool, dir, ledgerDir string, room 
 		return "", fmt.Errorf("%s is not empty: give each backup a folder of its own", dir)
 	}
 	var m manifest
-	defer func() {
-		for i := 0; i < len(m.Tables) && err != nil; i++ {
-			_ = os.Remove(m.Tables[i].path(dir)) // it may not have come so far
+	var lost []uuid.UUID
+	err = store.Steady(ctx, func() error {
+		files, err := m.copyTables(ctx, store.Jobs, dir, room)
+		if err == nil {
+			lost, err = m.copyFiles(ctx, store, files, dir, room)
 		}
-	}()
-	if err := snapshot(ctx, jobs, func(tx pgx.Tx, h header) (err error) {
+		return err
+	})
+	if err == nil {
+		ledgerPath, err = WriteLedger(ctx, store.Jobs, ledgerDir)
+	}
+	if err == nil {
+		err = m.write(dir)
+	}
+	if err != nil {
+		entries, _ := os.ReadDir(dir) // the first error is the one to report
+		for _, entry := range entries {
+			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
+		}
+		return "", err
+	} else if lost != nil {
+		return ledgerPath, fmt.Errorf("%w: %d in all, such as %s", ErrFilesLost, len(lost), lost[0])
+	}
+	return ledgerPath, nil
+}
+
+// copyTables also lists the stored files that its tables refer to.
+func (m *manifest) copyTables(ctx context.Context, jobs *pgxpool.Pool, dir string, room func() error) (files []filestore.File, err error) {
+	err = snapshot(ctx, jobs, func(tx pgx.Tx, h header) (err error) {
 		m.header = h
-		m.Tables, err = listTables(ctx, tx, `relname NOT IN ('vaults', 'nodes', 'migrations', 'signature_packs', 'ledger_changes', 'ledger_parts', 'troubles')`)
+		m.Tables, err = listTables(ctx, tx, `relname NOT IN (
+			'vaults', 'nodes', 'migrations', 'signature_packs', 'ledger_changes', 'ledger_parts', 'troubles', 'file_chunks')`)
 		for i := 0; i < len(m.Tables) && err == nil; i++ {
 			err = m.Tables[i].copyOut(ctx, tx, dir, room)
 		}
+		if err == nil {
+			files, err = filestore.Kept(ctx, tx)
+		}
 		return err
-	}); err != nil {
-		return "", err
-	}
-	if ledgerPath, err = WriteLedger(ctx, jobs, ledgerDir); err != nil {
-		return "", err
-	}
-	return ledgerPath, m.write(dir)
+	})
+	return files, err
 }
 
 func (t *table) copyOut(ctx context.Context, tx pgx.Tx, dir string, room func() error) error {

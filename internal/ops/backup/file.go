@@ -22,7 +22,11 @@ func replaceFile(path string, fill func(io.Writer) error) error {
 	if err := os.Rename(draft.Name(), path); err != nil {
 		return err
 	}
-	folder, err := os.Open(filepath.Dir(path))
+	return syncFolder(filepath.Dir(path))
+}
+
+func syncFolder(dir string) error {
+	folder, err := os.Open(dir)
 	if err != nil {
 		return err
 	}

@@ -12,12 +12,14 @@ import (
 	"parley/internal/delivery/live"
 	"parley/internal/job"
 	"parley/internal/ops/disk"
+	"parley/internal/ops/filestore"
 	"parley/internal/ops/health"
 )
 
 // DailyJob backs up the private database, and removes the backups that have had their time.
 type DailyJob struct {
 	health.Monitor
+	Files     filestore.Store
 	Folder    Folder
 	LedgerDir string
 	// Every is how often to see whether a backup is due.
@@ -54,10 +56,10 @@ func (j DailyJob) backUpIfDue(ctx context.Context, now time.Time) error {
 		return err
 	}
 	dir := filepath.Join(j.Folder.Root, now.UTC().Format(folderName))
-	if _, err := Write(ctx, j.Jobs, dir, j.LedgerDir, j.Folder.Room(dir)); err != nil {
+	if _, err = Write(ctx, j.Files, dir, j.LedgerDir, j.Folder.Room(dir)); err != nil && !errors.Is(err, ErrFilesLost) {
 		return errors.Join(err, os.RemoveAll(dir))
 	}
-	return nil
+	return err
 }
 
 // SpaceJob removes backups when the private database needs their space, and tells the admin if that is not enough.

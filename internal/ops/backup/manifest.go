@@ -57,6 +57,8 @@ type manifest struct {
 	header
 	// Tables come after those that they refer to.
 	Tables []table `json:"tables"`
+	// Files is nil in a backup from before files were kept apart from the tables.
+	Files *fileList `json:"files,omitzero"`
 }
 
 type table struct {
@@ -104,17 +106,20 @@ func verify(dir string) (m manifest, err error) {
 		return m, err
 	}
 	for _, t := range m.Tables {
-		if err := t.verify(dir); err != nil {
+		if err := verifyFile(t.path(dir), t.Bytes, t.SHA256); err != nil {
 			return m, err
 		}
 	}
-	return m, nil
+	if m.Files != nil {
+		err = m.Files.verify(dir)
+	}
+	return m, err
 }
 
-func (t table) verify(dir string) error {
-	file, err := os.Open(t.path(dir))
+func verifyFile(path string, bytes int64, sum string) error {
+	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("the backup is partial: %s is missing", t.path(dir))
+		return fmt.Errorf("the backup is partial: %s is missing", path)
 	} else if err != nil {
 		return err
 	}
@@ -123,9 +128,9 @@ func (t table) verify(dir string) error {
 	switch size, err := io.Copy(hash, file); {
 	case err != nil:
 		return err
-	case size < t.Bytes:
-		return fmt.Errorf("the backup is partial: %s has %d of its %d bytes", file.Name(), size, t.Bytes)
-	case hex.EncodeToString(hash.Sum(nil)) != t.SHA256:
+	case size < bytes:
+		return fmt.Errorf("the backup is partial: %s has %d of its %d bytes", file.Name(), size, bytes)
+	case hex.EncodeToString(hash.Sum(nil)) != sum:
 		return fmt.Errorf("the backup is damaged: %s does not match its checksum", file.Name())
 	}
 	return nil

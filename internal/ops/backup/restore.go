@@ -10,10 +10,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"parley/internal/auth/caller"
+	"parley/internal/bucket"
 	"parley/internal/db"
 	"parley/internal/keyring"
 )
@@ -65,8 +67,9 @@ func RequireWhole(ctx context.Context, jobs *pgxpool.Pool) error {
 	return err
 }
 
-// Restore fills a database that has no accounts, and brings it up to this binary's schema.
-func (c Checked) Restore(ctx context.Context, adminURL string) error {
+// Restore fills a database that has no accounts, and brings it up to this binary's schema. The
+// stored files go in a new folder of the bucket, or with nil in the database.
+func (c Checked) Restore(ctx context.Context, adminURL string, into *bucket.Bucket) error {
 	admin, err := db.ConnectAdmin(ctx, adminURL)
 	if err != nil {
 		return err
@@ -78,14 +81,28 @@ func (c Checked) Restore(ctx context.Context, adminURL string) error {
 	if err := requireEmpty(ctx, admin); err != nil {
 		return err
 	}
+	// A restore that was cut short may have begun to fill a folder. Any other database has none to give.
+	folder := uuid.New()
+	_ = admin.QueryRow(ctx, `SELECT bucket_folder FROM installation WHERE restoring`).Scan(&folder)
+	if into != nil {
+		into = into.In(folder)
+		if err := into.Check(ctx); err != nil {
+			return err
+		}
+	}
 	if err := db.Recreate(ctx, admin, adminURL, c.manifest.Schema); err != nil {
 		return err
 	}
-	if err := pgx.BeginFunc(ctx, admin, func(tx pgx.Tx) error { return c.load(ctx, tx) }); err != nil {
+	if err := pgx.BeginFunc(ctx, admin, func(tx pgx.Tx) error { return c.load(ctx, tx, folder) }); err != nil {
 		return err
 	}
 	if err := db.Migrate(ctx, adminURL); err != nil {
 		return err
+	}
+	if c.manifest.Files != nil {
+		if err := pgx.BeginFunc(ctx, admin, func(tx pgx.Tx) error { return c.loadFiles(ctx, tx, into) }); err != nil {
+			return err
+		}
 	}
 	if err := pgx.BeginFunc(ctx, admin, func(tx pgx.Tx) error { return c.applyLedger(ctx, tx) }); err != nil {
 		return fmt.Errorf("applying the ledger: %w", err)
@@ -113,10 +130,15 @@ func requireEmpty(ctx context.Context, admin *pgx.Conn) error {
 	return nil
 }
 
-func (c Checked) load(ctx context.Context, tx pgx.Tx) error {
+func (c Checked) load(ctx context.Context, tx pgx.Tx, folder uuid.UUID) error {
 	for _, t := range c.manifest.Tables {
 		if err := t.copyIn(ctx, tx, c.dir); err != nil {
 			return fmt.Errorf("restoring %s: %w", t.Name, err)
+		}
+	}
+	if c.manifest.Files != nil {
+		if _, err := tx.Exec(ctx, `UPDATE installation SET bucket_folder = $1`, folder); err != nil {
+			return err
 		}
 	}
 	_, err := tx.Exec(ctx, `UPDATE installation SET restoring = true, rules_digest = NULL;`+advanceIdentities)

@@ -9,8 +9,9 @@ import (
 )
 
 // Ciphertext is the format byte 1, then at least a nonce and a tag. The chance that those 28 random
-// bytes are all printable is about 3 in a million million.
+// bytes are all printable is about 3 in a million million. A file's chunk starts with a space and a NUL.
 const looksUnsealed = `CASE WHEN octet_length(%[1]s) < 29 THEN true
+	WHEN substring(%[1]s FOR 2) = '\x2000' THEN false
 	ELSE substring(%[1]s FOR 1) <> '\x01' OR encode(substring(%[1]s FROM 2 FOR 28), 'hex') ~ '^([2-7].|0[9ad])*$' END`
 
 // Unsealed looks at every value in every column that should hold ciphertext, and counts by column

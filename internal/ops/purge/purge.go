@@ -39,7 +39,8 @@ func Run(ctx context.Context, jobs *pgxpool.Pool) (Removed, error) {
 func runUntil(ctx context.Context, jobs *pgxpool.Pool, until time.Time) (removed Removed, err error) {
 	removed.Rows = map[string]int64{}
 	err = db.Alone(ctx, jobs, "purge", func() error {
-		return errors.Join(removed.expiredMail(ctx, jobs, until), removed.oldTrash(ctx, jobs, until), removed.lapsedRows(ctx, jobs, until))
+		return errors.Join(removed.expiredMail(ctx, jobs, until), removed.oldTrash(ctx, jobs, until),
+			removed.lapsedUploads(ctx, jobs, until), removed.lapsedRows(ctx, jobs, until))
 	})
 	return removed, err
 }
@@ -74,6 +75,20 @@ func (r *Removed) oldTrash(ctx context.Context, jobs *pgxpool.Pool, until time.T
 		if cleared {
 			r.Trashed++
 		}
+	}
+}
+
+// lapsedUploads lets go of those that were never finished or never sent. Another job removes their chunks.
+func (r *Removed) lapsedUploads(ctx context.Context, jobs *pgxpool.Pool, until time.Time) error {
+	for {
+		var dropped int64
+		if err := jobs.QueryRow(ctx, `SELECT drop_uploads(ARRAY(SELECT file_id FROM uploads WHERE lapses_at <= now() AND now() < $1 LIMIT $2), true)`,
+			until, messagesPerBatch).Scan(&dropped); err != nil {
+			return fmt.Errorf("purging uploads: %w", err)
+		} else if dropped == 0 {
+			return nil
+		}
+		r.Rows["uploads"] += dropped
 	}
 }
 

@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
+	"parley/internal/core/file"
 	"parley/internal/core/message"
 	"parley/internal/refusal"
 )
@@ -20,43 +22,59 @@ const (
 )
 
 // pathOf starts the name with the id, so that no two are alike and none is a device's, such as NUL.
-func pathOf(file message.File) string {
-	name := file.SavedName()
+func pathOf(f message.File) string {
+	name := f.SavedName()
 	name = strings.ToValidUTF8(name[max(0, len(name)-maxNameBytes):], "")
-	return "attachments/" + strings.TrimRight(file.ID.String()+"-"+name, ". ")
+	return "attachments/" + strings.TrimRight(f.ID.String()+"-"+name, ". ")
 }
 
 func (e export) attachments(ctx context.Context) error {
 	return e.eachMessage(ctx, true, func(m message.Message) error {
-		for _, file := range m.Files {
-			err := whenThereIsRoom(ctx, func() error { return e.attachment(ctx, file) })
-			if refusal.Is(err, refusal.NotFound) {
+		for _, f := range m.Files {
+			if e.written[pathOf(f)] {
+				continue // it was forwarded
+			}
+			entry := entry{export: e, file: f}
+			err := whenThereIsRoom(ctx, func() error { return entry.fill(ctx) })
+			if refusal.Is(err, refusal.NotFound) && entry.out == nil {
 				if _, err := message.Get(ctx, e.me, m.ID); refusal.Is(err, refusal.NotFound) {
 					return nil // the message has expired or been deleted this moment
 				}
 			}
 			if err != nil {
-				return fmt.Errorf("attachment %s: %w", file.ID, err)
+				return fmt.Errorf("attachment %s: %w", f.ID, err)
 			}
+			e.written[pathOf(f)] = true
 		}
 		return nil
 	})
 }
 
-func (e export) attachment(ctx context.Context, file message.File) error {
-	// A file counts against the account's downloads until its context ends.
-	ctx, release := context.WithCancel(ctx)
-	defer release()
-	attachment, err := message.ReadAttachment(ctx, e.me, file.ID)
+// entry is one file of the archive.
+type entry struct {
+	export export
+	file   message.File
+	out    io.Writer // nil until the file has been opened
+	done   int64
+}
+
+// fill goes on from where its last call stopped.
+func (e *entry) fill(ctx context.Context) error {
+	content, err := file.Open(ctx, e.export.me, e.file)
 	if err != nil {
 		return err
 	}
-	out, err := e.create(pathOf(file), zip.Store)
-	if err != nil {
+	defer content.Close()
+	if e.out == nil {
+		if e.out, err = e.export.create(pathOf(e.file), zip.Store); err != nil {
+			return err
+		}
+	}
+	if _, err := content.Seek(e.done, io.SeekStart); err != nil {
 		return err
 	}
-	e.written[file.ID] = true
-	_, err = out.Write(attachment.Data)
+	copied, err := io.Copy(e.out, content)
+	e.done += copied
 	return err
 }
 

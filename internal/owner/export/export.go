@@ -24,12 +24,12 @@ type export struct {
 	gate    *caller.Gate
 	me      *caller.Caller
 	archive *zip.Writer
-	written map[uuid.UUID]bool // attachments
+	written map[string]bool // the paths of attachments
 }
 
 // Write streams a zip of all that a person can read. It reads as they do, under the row policies.
 func Write(ctx context.Context, gate *caller.Gate, me *caller.Caller, out io.Writer) error {
-	e := export{gate, me, zip.NewWriter(out), map[uuid.UUID]bool{}}
+	e := export{gate, me, zip.NewWriter(out), map[string]bool{}}
 	// Mail comes and goes meanwhile. With the files first, every path in messages.json is in the archive.
 	for _, part := range []func(context.Context) error{e.account, e.activity, e.attachments, e.messages} {
 		if err := part(ctx); err != nil {

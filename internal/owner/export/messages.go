@@ -82,7 +82,7 @@ func (e export) messages(ctx context.Context) error {
 	threads, _ := lru.New[uuid.UUID, []string](messagesPerPage) // fails only for a size below 1
 	return e.list("messages.json", func(add func(any) error) error {
 		return e.eachMessage(ctx, false, func(m message.Message) error {
-			if slices.ContainsFunc(m.Files, func(file message.File) bool { return !e.written[file.ID] }) {
+			if slices.ContainsFunc(m.Files, func(file message.File) bool { return !e.written[pathOf(file)] }) {
 				return nil // it arrived after the export began
 			}
 			recipients, err := e.recipients(ctx, m, threads)

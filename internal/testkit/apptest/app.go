@@ -17,6 +17,7 @@ import (
 	"parley/internal/db"
 	"parley/internal/keyring"
 	"parley/internal/ops/cast"
+	"parley/internal/ops/filestore"
 	"parley/internal/ops/operator"
 	"parley/internal/server"
 	"parley/internal/testkit/pgtest"
@@ -126,6 +127,7 @@ func NewStore(t testing.TB) *server.Store {
 	store.Jobs, err = db.OpenJobs(ctx, store.AdminURL)
 	Must(t, err)
 	t.Cleanup(store.Jobs.Close)
+	store.FileStore = filestore.Store{Jobs: store.Jobs}
 	Must(t, operator.AdoptKey(ctx, store.Jobs, store.Ring))
 	return store
 }

@@ -10,6 +10,7 @@ import (
 	json "github.com/go-json-experiment/json/v1"
 
 	"parley/internal/auth/caller"
+	"parley/internal/input/inline"
 	"parley/internal/refusal"
 	"parley/internal/transport/bearer"
 )
@@ -20,6 +21,7 @@ type exchange struct {
 	transport *Transport
 	request   *http.Request
 	body      []byte
+	inline    inline.Files // taken out of body
 	me        *caller.Caller
 	agent     string // whose endpoint this is
 	version   sdk.ProtocolVersion

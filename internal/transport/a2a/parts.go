@@ -6,8 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"mime"
-	"net/http"
 	"strings"
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
@@ -23,9 +21,10 @@ const (
 	leastFileBytes = 32 << 10
 )
 
-// contentOf makes a body of the text parts, and attachments of the data and file parts. A file's
-// URL becomes a line of the body: it is screened like any link, and never fetched.
-func contentOf(parts sdk.ContentParts) (body string, uploads []message.Upload, err error) {
+// contentOf makes a body of the text parts, and attachments of the data and file parts. The URL of
+// a file on this server attaches that file. Any other becomes a line of the body: it is screened like
+// any link, and never fetched.
+func (e *exchange) contentOf(parts sdk.ContentParts) (body string, uploads []message.Upload, err error) {
 	var texts []string
 	dataParts := 0
 	for i, part := range parts {
@@ -36,9 +35,13 @@ func contentOf(parts sdk.ContentParts) (body string, uploads []message.Upload, e
 		case sdk.Text:
 			texts = append(texts, string(content))
 		case sdk.URL:
-			texts = append(texts, cmp.Or(part.Filename, "File")+": "+string(content))
+			if id, isOurs := e.transport.fileAt(string(content)); isOurs {
+				uploads = append(uploads, message.Upload{ID: id, Name: part.Filename})
+			} else {
+				texts = append(texts, cmp.Or(part.Filename, "File")+": "+string(content))
+			}
 		case sdk.Raw:
-			uploads = append(uploads, message.Upload{Name: cmp.Or(part.Filename, fmt.Sprintf("file-%d", i+1)), Data: content})
+			uploads = append(uploads, message.Upload{Name: cmp.Or(part.Filename, fmt.Sprintf("file-%d", i+1)), Data: e.inline.Bytes(content)})
 		case sdk.Data:
 			upload := message.Upload{Name: "data.json"}
 			if dataParts++; dataParts > 1 {
@@ -65,17 +68,20 @@ func (v *view) parts(ctx context.Context, m message.Message) (parts sdk.ContentP
 		parts = append(parts, untrustedPart(sdk.Text(m.Body)))
 	}
 	for _, file := range m.Files {
-		part := untrustedPart(sdk.URL(v.transport.endpoint(v.agent) + "/files/" + file.ID.String()))
+		part := untrustedPart(sdk.URL(v.transport.fileURL(v.agent, file.ID)))
 		part.Filename, part.MediaType = file.Name, file.Type
 		if cost := max(file.Size, leastFileBytes); cost <= v.inlineLeft {
 			v.inlineLeft -= cost
-			attachment, err := message.ReadAttachment(ctx, v.me, file.ID)
-			if err != nil {
+			switch data, err := message.ReadFile(ctx, v.me, file); {
+			case refusal.Is(err, refusal.Unavailable):
+				v.inlineLeft = 0 // the text goes on, with links to fetch the files by later
+			case err != nil:
 				return nil, err
-			}
-			part.Content = sdk.Raw(attachment.Data)
-			if value := dataIn(attachment); value != nil {
-				part.Content, part.MediaType = sdk.Data{Value: value}, "application/json"
+			default:
+				part.Content = sdk.Raw(data)
+				if value := dataIn(file, data); value != nil {
+					part.Content, part.MediaType = sdk.Data{Value: value}, "application/json"
+				}
 			}
 		}
 		parts = append(parts, part)
@@ -84,28 +90,11 @@ func (v *view) parts(ctx context.Context, m message.Message) (parts sdk.ContentP
 }
 
 // dataIn is nil unless the attachment is a data part.
-func dataIn(attachment message.Attachment) (value any) {
-	if message.IsData(attachment.Name) && json.Valid(attachment.Data) {
-		decoder := json.NewDecoder(bytes.NewReader(attachment.Data))
+func dataIn(file message.File, data []byte) (value any) {
+	if message.IsData(file.Name) && json.Valid(data) {
+		decoder := json.NewDecoder(bytes.NewReader(data))
 		decoder.UseNumber()        // large ids keep their digits
 		_ = decoder.Decode(&value) // it is valid
 	}
 	return value
-}
-
-// serveFile answers the links that stand for large files.
-func (t *Transport) serveFile(e *exchange, r *http.Request) {
-	var file message.Attachment
-	id, err := message.ParseID("attachment", r.PathValue("id"))
-	if err == nil {
-		file, err = message.ReadAttachment(r.Context(), e.me, id)
-	}
-	if err != nil {
-		t.turnAway(e, r, err)
-		return
-	}
-	e.Vouch()
-	e.Header().Set("Content-Type", "application/octet-stream")
-	e.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": file.Name}))
-	_, _ = e.Write(file.Data) // the client may have gone
 }

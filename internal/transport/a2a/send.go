@@ -177,7 +177,7 @@ func (e *exchange) draftOf(ctx context.Context, request *sdk.SendMessageRequest)
 	if m == nil || strings.TrimSpace(m.ID) == "" {
 		return draft, refusal.New(refusal.Invalid, "The request needs a message with a messageId.")
 	}
-	if draft.Body, draft.Uploads, err = contentOf(m.Parts); err != nil {
+	if draft.Body, draft.Uploads, err = e.contentOf(m.Parts); err != nil {
 		return draft, err
 	}
 	draft.Key = m.ID

@@ -28,6 +28,7 @@ import (
 	"parley/internal/delivery/egress"
 	"parley/internal/delivery/live"
 	"parley/internal/input/address"
+	"parley/internal/input/inline"
 	"parley/internal/overload"
 	"parley/internal/refusal"
 	"parley/internal/transport/bearer"
@@ -92,7 +93,8 @@ func (t *Transport) Handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /a2a/{person}/{agent}"+a2asrv.WellKnownAgentCardPath, t.serveCard)
 	mux.HandleFunc("GET /a2a/{person}/{agent}", t.serveCard) // where the Go client looks, given the endpoint
-	mux.Handle("GET /a2a/{person}/{agent}/files/{id}", t.admit(t.serveFile))
+	mux.Handle("GET /a2a/{person}/{agent}/files/{id}", t.admit(t.fileHandler(sendFile)))
+	mux.Handle("POST /a2a/{person}/{agent}/files", t.admit(t.fileHandler(takeFile)))
 	mux.Handle("/a2a/{person}/{agent}", protocol)
 	mux.Handle("/a2a/{person}/{agent}/{path...}", protocol)
 	return http.NewCrossOriginProtection().Handler(mux)
@@ -155,7 +157,7 @@ func readBody(e *exchange, admitted *overload.Body) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	body = bytes.TrimPrefix(body, []byte("\uFEFF"))
+	body, e.inline = inline.Extract(bytes.TrimPrefix(body, []byte("\uFEFF")), fileBytes)
 	if len(body) > 0 && !jsontext.Value(body).IsValid() && jsontext.Value(body).IsValid(asTheSDKReads) {
 		e.err = refusal.New(refusal.Invalid, "The request holds broken Unicode, or the same name twice in an object.")
 	}

@@ -7,9 +7,11 @@ import (
 	"net/http"
 	"sync/atomic"
 
+	"parley/internal/api"
 	"parley/internal/api/service"
 	"parley/internal/auth/caller"
 	"parley/internal/core/message"
+	"parley/internal/input/inline"
 	"parley/internal/transport/bearer"
 )
 
@@ -19,6 +21,7 @@ type exchange struct {
 	request   *http.Request
 	me        *caller.Caller
 	transport *Transport
+	inline    inline.Files
 	// badHeader is set by a method that finds a header wrong, for which the SDK would answer 200.
 	badHeader atomic.Bool
 }
@@ -28,7 +31,7 @@ type exchangeKey struct{}
 func exchangeIn(ctx context.Context) *exchange { return ctx.Value(exchangeKey{}).(*exchange) }
 
 func (e *exchange) call() *service.Call {
-	return &service.Call{Service: e.transport.service, Me: e.me, Header: e.request.Header, ShowsPictures: true}
+	return &service.Call{Service: e.transport.service, Me: e.me, Header: e.request.Header, Inline: e.inline, ShowsPictures: true}
 }
 
 func (t *Transport) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -53,6 +56,7 @@ func (t *Transport) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	e := &exchange{Response: bearer.Respond(me, w, r, t.turnAway), request: r, me: me, transport: t}
+	body, e.inline = inline.Extract(body, api.FileContents)
 	var call plainCall
 	if operation := readPlainCall(r, body, &call); operation != nil {
 		e.answer(&call, e.run(operation, call.Params.Arguments))

@@ -128,7 +128,7 @@ func TestNoToolShowsARequest(t *testing.T) {
 	sent := app.Send("@cyd", draftWithFile(reviewer))
 	id, thread := sent.ID.String(), sent.Thread.String()
 	var file string
-	apptest.Must(t, app.Store.Jobs.QueryRow(t.Context(), `SELECT id::text FROM attachments`).Scan(&file))
+	apptest.Must(t, app.Store.Jobs.QueryRow(t.Context(), `SELECT id::text FROM files`).Scan(&file))
 
 	expect(t, app.Call(reviewer, "whoami", nil), "unread", "0")
 	expect(t, app.Call(reviewer, "list_threads", nil), "threads.#", "0")

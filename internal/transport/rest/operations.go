@@ -10,6 +10,7 @@ import (
 
 	"parley/internal/api"
 	"parley/internal/core/message"
+	"parley/internal/input/inline"
 	"parley/internal/refusal"
 )
 
@@ -17,7 +18,7 @@ import (
 func serveOperation(operation *api.Operation) func(*exchange) error {
 	inPath := slices.DeleteFunc(slices.Clone(operation.Params), func(p api.Param) bool { return !isInPath(operation, p) })
 	return func(e *exchange) error {
-		arguments := api.Arguments{}
+		arguments, call := api.Arguments{}, e.call()
 		if operation.Method != http.MethodGet {
 			admitted, err := e.transport.Gate.Limits.Admit(e.request, e.me.Account, message.MaxRequestBytes)
 			if err != nil {
@@ -29,7 +30,8 @@ func serveOperation(operation *api.Operation) func(*exchange) error {
 				return err
 			}
 			// The body is JSON whatever its Content-Type, which curl sets to a form's. PowerShell adds a byte order mark.
-			if inBody, err := api.ParseArguments(bytes.TrimPrefix(body, []byte("\uFEFF"))); err != nil {
+			body, call.Inline = inline.Extract(bytes.TrimPrefix(body, []byte("\uFEFF")), api.FileContents)
+			if inBody, err := api.ParseArguments(body); err != nil {
 				return err
 			} else if inBody != nil {
 				arguments = inBody
@@ -38,7 +40,7 @@ func serveOperation(operation *api.Operation) func(*exchange) error {
 		if err := addFromURL(arguments, e.request, inPath); err != nil {
 			return err
 		}
-		result, err := e.call().Run(e.request.Context(), operation, arguments)
+		result, err := call.Run(e.request.Context(), operation, arguments)
 		if err != nil {
 			return err
 		}

@@ -48,6 +48,9 @@ type route struct {
 func routes() []route {
 	all := []route{
 		{http.MethodGet, api.EventsPath, streamEvents, describeEvents},
+		{http.MethodPost, api.FilesPath, uploadFile, describeUpload},
+		{http.MethodGet, api.FilesPath + "/{id}", downloadFile, describeDownload},
+		{http.MethodDelete, api.FilesPath + "/{id}", deleteUpload, describeDeletion},
 	}
 	for _, operation := range api.Operations {
 		all = append(all, route{operation.Method, operation.Path, serveOperation(operation), describeOperation(operation)})

@@ -1,11 +1,9 @@
 package web
 
 import (
-	"mime"
-	"strconv"
-
 	"parley/internal/core/message"
 	"parley/internal/refusal"
+	"parley/internal/transport/transfer"
 	"parley/internal/transport/web/page"
 )
 
@@ -19,27 +17,16 @@ func (v *visit) attachment() (message.Attachment, error) {
 	if err != nil {
 		return message.Attachment{}, err
 	}
-	return message.ReadAttachment(v.ctx, v.me, id)
+	return message.OpenAttachment(v.ctx, v.me, id)
 }
 
-// serveAttachment lets the browser show four kinds of image, and makes it save anything else.
 func serveAttachment(v *visit) error {
 	file, err := v.attachment()
 	if err != nil {
 		return err
 	}
-	contentType, disposition := "application/octet-stream", "attachment"
-	if file.IsImage() {
-		contentType, disposition = file.Type, "inline"
-	}
-	header := v.w.Header()
-	header.Set("Content-Type", contentType)
-	header.Set("Content-Length", strconv.Itoa(len(file.Data)))
-	header.Set("Content-Disposition", mime.FormatMediaType(disposition, map[string]string{"filename": file.SavedName()}))
-	header.Set("Cross-Origin-Resource-Policy", "same-origin")
-	header.Add("Content-Security-Policy", "sandbox")
-	_, _ = v.w.Write(file.Data) // the visitor may have gone
-	return nil
+	defer file.Close()
+	return transfer.Serve(v.w, v.r, file.Content)
 }
 
 // showAttachmentText puts a text file on the card of a message that waits for a decision.
@@ -48,8 +35,13 @@ func showAttachmentText(v *visit) error {
 	if err != nil {
 		return err
 	}
-	if !file.IsText() {
-		return refusal.New(refusal.Invalid, "This attachment is not text.").Then("Download it to see it.")
+	defer file.Close()
+	if !file.IsText() || file.Size > page.MaxTextBytes {
+		return refusal.New(refusal.Invalid, "This attachment is not text, or is too long to show here.").Then("Download it to see it.")
 	}
-	return v.fragment(page.AttachmentText(string(file.Data)))
+	text, err := file.AllText()
+	if err != nil {
+		return err
+	}
+	return v.fragment(page.AttachmentText(text))
 }

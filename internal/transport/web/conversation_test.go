@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"html"
-	"mime/multipart"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -42,17 +41,15 @@ func mustRead(t *testing.T, got apptest.Response, wanted ...string) {
 }
 
 func sendFiles(t *testing.T, app *apptest.App, person, to string, files ...message.Upload) apptest.Response {
-	var body bytes.Buffer
-	form := multipart.NewWriter(&body)
-	apptest.Must(t, form.WriteField("to", to))
+	form := url.Values{"to": {to}}
 	for _, file := range files {
-		part, err := form.CreateFormFile("files", file.Name)
-		apptest.Must(t, err)
-		_, err = part.Write(file.Data)
-		apptest.Must(t, err)
+		got := app.Do(http.MethodPost, "/uploads?name="+url.QueryEscape(file.Name), bytes.NewReader(file.Data), app.BrowserHeaders(person)...)
+		if got.Status != http.StatusOK {
+			return got
+		}
+		form.Add("upload", got.Body)
 	}
-	apptest.Must(t, form.Close())
-	return app.Do(http.MethodPost, "/threads", &body, append(app.BrowserHeaders(person), "Content-Type", form.FormDataContentType())...)
+	return app.Post(person, "/threads", form)
 }
 
 func TestOnlyPicturesShowInline(t *testing.T) {
@@ -80,7 +77,13 @@ func TestOnlyPicturesShowInline(t *testing.T) {
 		}
 	}
 
-	mustRead(t, sendFiles(t, app, "@ben", "@ana", message.Upload{Name: "big", Data: make([]byte, message.MaxFileBytes+1)}), "limit of 10 MiB")
+	big := make([]byte, message.MaxFileBytes+1)
+	sendFiles(t, app, "@ben", "@ana", message.Upload{Name: "big", Data: big})
+	path := "/attachments/" + app.Inbox("@ana")[0].Files[0].ID.String()
+	if got := app.Do(http.MethodGet, path, nil, append(app.BrowserHeaders("@ana"), "Range", "bytes=-5")...); got.Status != http.StatusPartialContent ||
+		got.Header.Get("Content-Range") != fmt.Sprintf("bytes %d-%d/%d", len(big)-5, len(big)-1, len(big)) || len(got.Header["Content-Security-Policy"]) != 2 {
+		t.Errorf("the end of a large file came with %d %v", got.Status, got.Header)
+	}
 	mustRead(t, sendFiles(t, app, "@ben", "@ana", append(uploads, append(uploads, uploads[0])...)...), "at most 10 attachments")
 }
 

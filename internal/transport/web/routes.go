@@ -28,6 +28,7 @@ func routes() []route {
 		composerRoutes,
 		recipientRoutes,
 		attachmentRoutes,
+		uploadRoutes,
 		adminRoutes,
 		dataRoutes,
 		projectRoutes,

@@ -47,8 +47,8 @@ type route struct {
 	handle  func(*visit) error
 	// public routes also serve visitors who have not signed in.
 	public bool
-	// maxBytes, if set, replaces the usual limit on the request's body.
-	maxBytes int64
+	// takesFile routes read their own body, which is no form.
+	takesFile bool
 }
 
 // Handler serves every route.
@@ -77,15 +77,9 @@ func IsPublic(pattern string) bool {
 }
 
 func (s *Site) serve(route route) http.HandlerFunc {
-	if route.maxBytes == 0 && route.public {
-		route.maxBytes = maxPublicFormBytes
-	} else if route.maxBytes == 0 {
-		route.maxBytes = maxFormBytes
-	}
 	return func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", static.ContentSecurityPolicy)
 		w.Header().Set("Cache-Control", "no-store")
-		r.Body = http.MaxBytesReader(w, r.Body, route.maxBytes)
 		v := &visit{Site: s, w: w, r: r, ctx: r.Context()}
 		if v.isChange() && route.pattern != "" && !v.hasAntiForgeryToken() {
 			http.Error(w, "This page is out of date.\nCopy anything that you have typed, then reload it.", http.StatusForbidden)

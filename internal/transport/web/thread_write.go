@@ -1,7 +1,6 @@
 package web
 
 import (
-	"io"
 	"net/http"
 	"strings"
 
@@ -12,12 +11,10 @@ import (
 	"parley/internal/transport/web/page"
 )
 
-const maxMessageBytes = message.MaxFiles*message.MaxFileBytes + maxFormBytes
-
 var composerRoutes = []route{
 	{pattern: "GET /threads/new", handle: showComposer},
-	{pattern: "POST /threads", handle: startThread, maxBytes: maxMessageBytes},
-	{pattern: "POST /threads/{id}", handle: replyInThread, maxBytes: maxMessageBytes},
+	{pattern: "POST /threads", handle: startThread},
+	{pattern: "POST /threads/{id}", handle: replyInThread},
 	{pattern: "POST /sent", handle: findSent},
 }
 
@@ -91,26 +88,12 @@ func (v *visit) sendDraft(draft message.Draft) (receipt message.Receipt, err err
 }
 
 func (v *visit) uploads() (uploads []message.Upload, err error) {
-	if v.r.MultipartForm == nil {
-		return nil, nil
-	}
-	files, names := v.r.MultipartForm.File["files"], v.r.MultipartForm.Value["file_name"]
-	for i, header := range files {
-		// In a part's header a browser writes a quote as %22, and leaves a real %22 alone.
-		if len(names) == len(files) {
-			header.Filename = names[i]
-		}
-		file, err := header.Open()
+	for _, typed := range v.r.Form["upload"] {
+		id, err := message.ParseID("upload", typed)
 		if err != nil {
 			return nil, err
 		}
-		data := make([]byte, header.Size)
-		_, err = io.ReadFull(file, data)
-		file.Close()
-		if err != nil {
-			return nil, err
-		}
-		uploads = append(uploads, message.Upload{Name: header.Filename, Data: data})
+		uploads = append(uploads, message.Upload{ID: id})
 	}
 	return uploads, nil
 }

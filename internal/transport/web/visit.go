@@ -6,7 +6,6 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"strings"
 
 	"github.com/a-h/templ"
 
@@ -31,23 +30,23 @@ func (v *visit) isChange() bool { return v.r.Method != http.MethodGet && v.r.Met
 
 // admit finds out who is visiting, and reads their form.
 func (v *visit) admit(route route) (err error) {
+	limit := int64(maxPublicFormBytes)
 	if !route.public {
-		if v.me, err = v.signedIn(); err != nil {
+		if v.me, err = v.signedIn(); err != nil || route.takesFile {
 			return err
 		}
-		if v.body, err = v.Gate.Limits.Admit(v.r, v.me.Account, route.maxBytes); err != nil {
+		limit = maxFormBytes
+		if v.body, err = v.Gate.Limits.Admit(v.r, v.me.Account, limit); err != nil {
 			return err
 		}
 		v.r.Body = v.body
-	} else if v.r.ContentLength > route.maxBytes {
-		return overload.TooLarge(route.maxBytes)
+	} else if v.r.ContentLength > limit {
+		return overload.TooLarge(limit)
 	}
-	if err = v.r.ParseForm(); err == nil && strings.HasPrefix(v.r.Header.Get("Content-Type"), "multipart/") {
-		// Held in memory, because a file on disk would not be sealed.
-		err = v.r.ParseMultipartForm(route.maxBytes)
-	}
+	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, limit)
+	err = v.r.ParseForm()
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return overload.TooLarge(route.maxBytes)
+		return overload.TooLarge(limit)
 	} else if refused, ok := errors.AsType[*refusal.Error](err); ok {
 		return refused
 	} else if err != nil {

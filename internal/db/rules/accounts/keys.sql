@@ -3,7 +3,8 @@
 -- Wakes a job on every node, whichever process commits. internal/delivery/live has the same ids. It is for
 -- rare changes only, since NOTIFY makes commits take turns.
 CREATE FUNCTION parley_private.announce(p_topic text) RETURNS void LANGUAGE sql AS $$
-  SELECT pg_notify('parley', 'database ' || CASE p_topic WHEN 'shredded' THEN -11 WHEN 'ledger' THEN -12 WHEN 'keys' THEN -13 END)
+  SELECT pg_notify('parley', 'database ' || CASE p_topic WHEN 'shredded' THEN -11 WHEN 'ledger' THEN -12 WHEN 'keys' THEN -13
+    WHEN 'files' THEN -21 END)
 $$;
 
 CREATE FUNCTION parley_private.wrapping_version() RETURNS integer LANGUAGE sql STABLE AS $$

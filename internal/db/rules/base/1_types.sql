@@ -17,7 +17,7 @@ CREATE TYPE parley_api.send_request AS (
   task uuid, task_state text, task_worker text, -- the state 'submitted' opens a task
   sealed_key bytea,                             -- a task keeps its messages' retry keys, for their authors
   question_hash bytea, sealed_choices bytea,    -- set for a question to the owner
-  sealed_subject bytea, sealed_body bytea, sealed_files bytea, attachment_bytes bigint,
+  sealed_subject bytea, sealed_body bytea, sealed_files bytea,
   fingerprint bigint, safety_score integer, safety_flags text[], has_credential boolean,
   -- The message's key and search signature, under each vault that the server expects to need.
   vaults bigint[], wrapped_keys bytea[], signatures bytea[]);

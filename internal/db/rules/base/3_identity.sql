@@ -111,6 +111,12 @@ BEGIN
   RETURN account;
 END $$;
 
+CREATE FUNCTION parley_api.my_party() RETURNS bigint
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+BEGIN
+  RETURN (SELECT party_id FROM presented);
+END $$;
+
 -- The caller's account if the caller is its person.
 CREATE FUNCTION parley_api.my_person() RETURNS bigint
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$

@@ -87,6 +87,14 @@ GRANT SELECT (id, thread_id, opening_id, seq, author_id, author_account, author,
 
 CREATE POLICY readable ON attachments FOR SELECT TO parley_reader
   USING (EXISTS (SELECT FROM messages m WHERE m.id = message_id OFFSET 0));
+-- A file is read through a message that has it. Until it is sent, it is its uploader's alone.
+CREATE POLICY own ON uploads FOR SELECT TO parley_reader
+  USING ((party_id = (SELECT my_party())) IS TRUE AND sealed_file IS NOT NULL AND lapses_at > now());
+CREATE POLICY readable ON files FOR SELECT TO parley_reader
+  USING (EXISTS (SELECT FROM attachments a WHERE a.file_id = files.id OFFSET 0) OR EXISTS (SELECT FROM uploads u WHERE u.file_id = files.id OFFSET 0));
+CREATE POLICY readable ON file_chunks FOR SELECT TO parley_reader USING (EXISTS (SELECT FROM files f WHERE f.id = file_id OFFSET 0));
+GRANT SELECT ON uploads, files, file_chunks TO parley_reader;
+
 CREATE POLICY own ON message_keys FOR SELECT TO parley_reader
   USING ((vault_id = (SELECT my_account()) OR vault_id = ANY ((SELECT my_projects())::bigint[])) IS TRUE);
 CREATE POLICY own ON signature_packs FOR SELECT TO parley_reader
@@ -119,13 +127,16 @@ SET LOCAL ROLE parley_rules;
 CREATE VIEW parley_private.readable_messages AS
   SELECT id, thread_id, seq, author_id, session, no_reply, state FROM messages;
 CREATE VIEW parley_private.joined_threads AS SELECT id FROM threads;
+CREATE VIEW parley_private.readable_files AS SELECT id FROM files;
 CREATE VIEW parley_private.visible_tasks AS SELECT * FROM tasks;
 
 SET LOCAL ROLE NONE;
 GRANT CREATE ON SCHEMA parley_private TO parley_reader;
 ALTER VIEW parley_private.readable_messages OWNER TO parley_reader;
 ALTER VIEW parley_private.joined_threads OWNER TO parley_reader;
+ALTER VIEW parley_private.readable_files OWNER TO parley_reader;
 ALTER VIEW parley_private.visible_tasks OWNER TO parley_reader;
 REVOKE CREATE ON SCHEMA parley_private FROM parley_reader;
 GRANT SELECT ON parley_private.readable_messages, parley_private.joined_threads, parley_private.visible_tasks TO parley_rules;
+GRANT SELECT ON parley_private.readable_files TO parley_rules;
 SET LOCAL ROLE parley_rules;

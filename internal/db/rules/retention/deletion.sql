@@ -30,6 +30,7 @@ BEGIN
   UPDATE messages SET state = 'rejected' WHERE id = ANY (ARRAY(SELECT message_id FROM decided)) AND state = 'held';
   PERFORM end_tasks_of(p_agent), changed(VARIADIC p_agent || ARRAY(SELECT project_id FROM seats WHERE agent_id = p_agent));
   DELETE FROM questions WHERE agent_id = p_agent;
+  PERFORM drop_uploads(ARRAY(SELECT file_id FROM uploads WHERE account_id = agent.account_id AND party_id = p_agent), false);
   DELETE FROM parties WHERE id = p_agent;
   PERFORM leave_addresses(ARRAY[agent]);
 END $$;
@@ -107,6 +108,7 @@ BEGIN
   INSERT INTO trash (thread_id, account_id, trashed_at)
   SELECT DISTINCT t.thread_id, p_account, '-infinity'::timestamptz FROM unnest(own) p JOIN participants t ON t.party_id = p.id
   ON CONFLICT (thread_id, account_id) DO UPDATE SET trashed_at = excluded.trashed_at, cleared_seq = 0;
+  PERFORM drop_uploads(ARRAY(SELECT file_id FROM uploads WHERE account_id = p_account), false);
   DELETE FROM meters WHERE account_id = p_account;
   DELETE FROM pauses WHERE account_id = p_account;
   DELETE FROM cleared_threads WHERE account_id = p_account;

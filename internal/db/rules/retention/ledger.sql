@@ -43,7 +43,7 @@ CREATE FUNCTION parley_private.tables_outside_ledger() RETURNS SETOF text LANGUA
   SELECT unnest(ARRAY[
     -- Mail, and its state. What went from the trash is in cleared_threads.
     'threads', 'participants', 'messages', 'copies', 'message_keys', 'attachments', 'signature_packs', 'review_queue',
-    'tasks', 'task_steps', 'questions', 'thread_views', 'pauses', 'trash',
+    'tasks', 'task_steps', 'questions', 'thread_views', 'pauses', 'trash', 'files', 'file_chunks', 'uploads',
     -- Counters and logs.
     'mailboxes', 'meters', 'attempts', 'sessions', 'activity', 'outbox', 'reminders',
     -- Steps towards a sign-in, which open nothing by themselves.

@@ -29,8 +29,7 @@ DECLARE
   emptied uuid[];
   payers bigint[];
   texts bigint[];
-  sizes bigint[];
-  freed bigint;
+  with_files uuid[];
 BEGIN
   FOR m IN DELETE FROM messages WHERE id = ANY (p_messages)
            RETURNING id, thread_id, author_account, project_id, task_id, state, sealed_files IS NOT NULL AS has_files,
@@ -45,21 +44,22 @@ BEGIN
       DELETE FROM task_steps WHERE task_id = m.task_id AND message_id = m.id AND number IS NULL;
       UPDATE task_steps SET message_id = NULL, sealed_key = NULL WHERE task_id = m.task_id AND message_id = m.id;
     END IF;
-    freed := 0;
     IF m.has_files THEN
-      WITH erased AS (DELETE FROM attachments WHERE message_id = m.id RETURNING octet_length(sealed) AS size)
-      SELECT coalesce(sum(size), 0) INTO freed FROM erased;
+      with_files := with_files || m.id;
     END IF;
     payers := payers || m.author_account;
     texts := texts || m.text::bigint;
-    sizes := sizes || freed;
     emptied := emptied || m.thread_id;
   END LOOP;
   PERFORM erase_empty_threads(emptied);
+  PERFORM lock_files(ARRAY(SELECT file_id FROM attachments WHERE message_id = ANY (with_files)));
   -- Last, because each of the account's sends waits for this row.
-  FOR m IN SELECT payer, sum(text) AS text, sum(size) AS size FROM unnest(payers, texts, sizes) u(payer, text, size) GROUP BY payer ORDER BY payer LOOP
-    UPDATE meters SET text_bytes = text_bytes - m.text, attachment_bytes = attachment_bytes - m.size WHERE account_id = m.payer;
+  FOR m IN SELECT payer, sum(text) AS text FROM unnest(payers, texts) u(payer, text) GROUP BY payer ORDER BY payer LOOP
+    UPDATE meters SET text_bytes = text_bytes - m.text WHERE account_id = m.payer;
   END LOOP;
+  IF with_files IS NOT NULL THEN
+    PERFORM drop_attachments(with_files);
+  END IF;
 END $$;
 
 -- Takes, in order, the locks that removing these messages would otherwise meet in any order. The

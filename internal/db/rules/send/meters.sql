@@ -27,13 +27,13 @@ BEGIN
   WITH counted AS (
     UPDATE meters m SET position = last_of_run(position, true, p_places),
                         this_minute = this_minute + by_agents, person_this_minute = person_this_minute + by_person,
-                        text_bytes = text_bytes + text, attachment_bytes = attachment_bytes + attachments,
+                        text_bytes = text_bytes + text,
                         agent_has_sent = agent_has_sent OR by_agents > 0
     FROM (SELECT (sender).account, count(session) AS by_agents, count(*) - count(session) AS by_person,
-                 sum(text_size(sealed_subject, sealed_body)) AS text, coalesce(max(attachment_bytes), 0) AS attachments
+                 sum(text_size(sealed_subject, sealed_body)) AS text
           FROM unnest(p_requests, p_destinations, p_decisions) WHERE stopped_by IS NULL AND strangers IS NULL GROUP BY 1) sent
     -- A transaction that began a moment later may have moved the meter on to the next minute.
-    WHERE account_id = account AND minute - this_minute() IN (0, 1) AND limit_passed(m, by_agents, by_person, text, attachments) IS NULL
+    WHERE account_id = account AND minute - this_minute() IN (0, 1) AND limit_passed(m, by_agents, by_person, text, 0) IS NULL
     RETURNING account)
   SELECT array_agg(account) INTO accounts FROM counted;
   RETURN accounts;
@@ -51,7 +51,7 @@ BEGIN
   PERFORM advance_meter(s.account);
   decided.strangers := NULL;
   IF count_sends(ARRAY[r], ARRAY[d], ARRAY[decided], p_places) IS NULL THEN
-    RETURN (SELECT limit_passed(m, s.is_agent::integer, (NOT s.is_agent)::integer, text_size(r.sealed_subject, r.sealed_body), coalesce(r.attachment_bytes, 0))
+    RETURN (SELECT limit_passed(m, s.is_agent::integer, (NOT s.is_agent)::integer, text_size(r.sealed_subject, r.sealed_body), 0)
             FROM meters m WHERE account_id = s.account);
   END IF;
   PERFORM add_attempts(strangers_bucket(s), strangers);

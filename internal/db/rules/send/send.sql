@@ -8,12 +8,12 @@
 -- Starting a statement costs more than its rows do, so each step runs once for the whole batch, and
 -- skips a statement that no request needs. A refusal is a result, and its neighbours go on.
 --
--- Locks are taken in this order: retry key, thread, project roster, the limit on strangers, meter,
--- packs, alerts, then mailboxes by id. A batch of several waits only briefly for any lock, since it
+-- Locks are taken in this order: retry key, thread, files, project roster, the limit on strangers,
+-- meter, packs, alerts, then mailboxes by id. A batch of several waits only briefly for any lock, since it
 -- would hold up the others. It then fails whole, and the server sends each alone.
 --
 -- A request with files, a question or a task's state must be alone. Their further checks raise.
-CREATE FUNCTION parley_api.send(p_requests send_request[], p_file_ids uuid[] DEFAULT NULL, p_files bytea[] DEFAULT NULL)
+CREATE FUNCTION parley_api.send(p_requests send_request[], p_file_ids uuid[] DEFAULT NULL)
 RETURNS send_result[] LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
   destinations destination[];
@@ -27,6 +27,9 @@ BEGIN
     PERFORM set_config('lock_timeout', '20ms', true);
   END IF;
   destinations := resolve(p_requests);
+  IF p_file_ids IS NOT NULL THEN
+    PERFORM lock_files(p_file_ids);
+  END IF;
   decisions := authorize(p_requests, destinations);
   decisions := brake(p_requests, destinations, decisions);
 
@@ -40,7 +43,7 @@ BEGIN
   IF cardinality(going) = cardinality(p_requests) THEN
     results := store(p_requests, destinations, decisions);
     IF p_file_ids IS NOT NULL THEN
-      PERFORM store_files(results[1].id, p_file_ids, p_files);
+      PERFORM act_as(p_requests[1].proof), store_files(destinations[1].sender, results[1].id, p_file_ids);
     END IF;
     RETURN results;
   END IF;

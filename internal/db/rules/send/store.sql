@@ -66,7 +66,3 @@ BEGIN
     PERFORM store_question(r, d);
   END IF;
 END $$;
-
-CREATE FUNCTION parley_private.store_files(p_message uuid, p_ids uuid[], p_sealed bytea[]) RETURNS void LANGUAGE sql AS $$
-  INSERT INTO attachments (id, message_id, sealed) SELECT id, p_message, sealed FROM unnest(p_ids, p_sealed) f(id, sealed)
-$$;

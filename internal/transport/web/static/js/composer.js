@@ -14,7 +14,6 @@ function setUp(form) {
   /** @param {string} name */
   const field = (name) => /** @type {HTMLInputElement} */ (form.elements.namedItem(name));
   const body = field("body");
-  const progress = /** @type {HTMLProgressElement} */ (form.querySelector("progress"));
   const sendButton = /** @type {HTMLButtonElement} */ (form.querySelector("button.primary"));
   const files = chooseFiles(form, field("files"));
   const offers = document.getElementById("contact-offers");
@@ -27,6 +26,7 @@ function setUp(form) {
   let unconfirmed;
   let versionsDiffer = false;
   let isKept = true;
+  let awaitsUploads = false;
 
   function save() {
     isKept = saveDraft(draftName, !body.value.trim() && !field("subject")?.value ? undefined : {
@@ -99,6 +99,8 @@ function setUp(form) {
   }
   for (const name of ["input", "change", "aimed"]) form.addEventListener(name, save);
   addEventListener("pageshow", () => (body.readOnly = false));
+  // A send that is still on its way needs its uploads.
+  addEventListener("pagehide", () => unconfirmed || files.discardAll());
   document.addEventListener("refreshed", lookForSent);
   form.addEventListener("key-used", renewKey);
   offers?.addEventListener("htmx:afterSwap", () => offers.scrollIntoView({ block: "nearest" }));
@@ -114,9 +116,16 @@ function setUp(form) {
     // Left on the button, the focus would turn the next words into shortcuts.
     body.focus();
     if (!body.value.trim() && files.list().length === 0 && !field("subject")?.value) event.preventDefault();
-    else if (files.isCopying()) {
+    else if (files.isUploading()) {
       event.preventDefault();
-      if (await files.ready()) issueRequest(true);
+      if (awaitsUploads) return;
+      clearError(form);
+      [awaitsUploads, sendButton.textContent] = [true, "Uploading…"];
+      const count = files.list().length;
+      const isReady = await files.ready();
+      [awaitsUploads, sendButton.textContent] = [false, "Send"];
+      // Removing a file is how to stop a send that waits for it.
+      if (isReady && files.list().length >= count) issueRequest(true);
     }
   });
   document.addEventListener("htmx:beforeSend", ({ detail: { elt, xhr } }) => {
@@ -128,19 +137,13 @@ function setUp(form) {
     save();
     offers?.replaceChildren();
     sendButton.textContent = "Sending…";
-    progress.hidden = unconfirmed.files.length === 0;
-    progress.removeAttribute("value");
     xhr.addEventListener("loadend", () => {
       sendButton.textContent = "Send";
-      progress.hidden = true;
       // A refusal settles this try, though not one before it.
       if (unconfirmed && xhr.status >= 400 && xhr.status < 500) unconfirmed = earlier;
       save();
       if (unconfirmed) htmx.trigger(document.body, "changed");
     });
-  });
-  document.addEventListener("htmx:xhr:progress", ({ target, detail }) => {
-    if (target === form && detail.total > 0) progress.value = detail.loaded / detail.total;
   });
   document.addEventListener("htmx:beforeOnLoad", ({ target, detail: { xhr } }) => {
     if (target === form && xhr.status === 204) clearSent();

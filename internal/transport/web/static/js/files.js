@@ -1,5 +1,6 @@
-// The files of a message being written: picked, pasted or dropped, and checked before any upload.
+// The files of a message being written: picked, pasted or dropped, checked, and uploaded at once.
 import { clearError, showError } from "./alert.js";
+import { Upload } from "./upload.js";
 
 /** @param {number} bytes */
 function sizeOf(bytes) {
@@ -15,77 +16,92 @@ export function chooseFiles(form, input) {
   const maxFiles = Number(input.dataset.maxFiles);
   const maxBytes = Number(input.dataset.maxBytes);
   const template = /** @type {HTMLTemplateElement} */ (form.querySelector("template"));
-  /** @type {File[]} */
-  let chosen = [];
-  /** @type {WeakMap<File, Promise<void>>} */
-  const copying = new WeakMap();
+  const progress = /** @type {HTMLProgressElement} */ (form.querySelector("progress"));
+  /** @type {Map<File, {upload: Upload, chip: Element}>} */
+  const chosen = new Map();
+  const uploads = () => [...chosen.values()].map(({ upload }) => upload);
 
   /** @param {File} file */
-  function chip(file) {
-    const item = document.importNode(template.content, true);
-    item.querySelector("input")?.setAttribute("value", file.name);
-    item.querySelector("bdi")?.append(file.name);
-    item.querySelector(".file-size")?.append(sizeOf(file.size));
-    const button = item.querySelector("button");
+  function chipOf(file) {
+    const chip = /** @type {Element} */ (document.importNode(template.content, true).firstElementChild);
+    chip.querySelector("bdi")?.append(file.name);
+    const button = chip.querySelector("button");
     button?.setAttribute("aria-label", `Remove ${file.name}`);
     button?.addEventListener("click", () => {
       remove([file]);
       input.focus();
     });
-    return item;
+    return chip;
   }
 
-  function show() {
+  function showList() {
     const transfer = new DataTransfer();
-    for (const file of chosen) transfer.items.add(file);
+    for (const file of chosen.keys()) transfer.items.add(file);
     input.files = transfer.files;
-    form.querySelector(".chosen")?.replaceChildren(...chosen.map(chip));
+    form.querySelector(".chosen")?.replaceChildren(...[...chosen.values()].map(({ chip }) => chip));
+    showProgress();
+  }
+
+  function showProgress() {
+    let [sent, total] = [0, 0];
+    for (const [{ size }, { upload, chip }] of chosen) {
+      const state = upload.attempt ? ` · ${Math.floor((100 * upload.sent) / (size || 1))}%` : upload.id ? "" : " · not uploaded";
+      chip.querySelector(".file-size")?.replaceChildren(sizeOf(size) + state);
+      chip.querySelector("input")?.setAttribute("value", upload.id);
+      [sent, total] = [sent + (upload.id ? size : upload.sent), total + size];
+    }
+    progress.hidden = !uploads().some((upload) => upload.attempt);
+    progress.value = sent / (total || 1);
   }
 
   /** @param {File[]} files */
   function remove(files) {
-    chosen = chosen.filter((file) => !files.includes(file));
-    show();
+    for (const file of files) {
+      chosen.get(file)?.upload.discard();
+      chosen.delete(file);
+    }
+    showList();
   }
 
-  /**
-   * A browser cannot upload a file that has changed since it was chosen, so a copy takes its place.
-   * @param {File} file
-   */
-  async function copy(file) {
-    const bytes = await file.arrayBuffer().catch(() => undefined);
-    if (!chosen.includes(file)) return;
-    if (!bytes) showError(form, `${file.name} could not be read, and was left out. If it is a folder, attach the files in it.`);
-    chosen = chosen.flatMap((other) => (other !== file ? other : bytes ? new File([bytes], file.name) : []));
-    show();
+  /** @param {Upload} upload */
+  async function store(upload) {
+    const failure = await upload.store();
+    if (!failure || !chosen.has(upload.file)) return true;
+    showError(form, failure.text);
+    if (!failure.mayPass) remove([upload.file]);
+    return false;
   }
 
-  /** Waits for the copies, and tells whether every file could be read. */
+  /** Waits for the uploads, tries again those that failed, and tells whether the server has them all. */
   async function ready() {
-    const count = chosen.length;
-    await Promise.all(chosen.map((file) => copying.get(file)));
-    return chosen.length >= count;
+    while (isUploading()) {
+      if ((await Promise.all(uploads().map(store))).includes(false)) return false;
+    }
+    return true;
   }
+
+  const isUploading = () => uploads().some((upload) => !upload.isStored());
 
   /** @param {Iterable<File>} files */
   function add(files) {
     const problems = [];
     for (const file of files) {
       if (file.size > maxBytes) problems.push(`${file.name} is larger than the limit of ${sizeOf(maxBytes)}. Split or compress it.`);
-      else if (chosen.length === maxFiles) problems.push(`${file.name} was left out: a message can have at most ${maxFiles} attachments.`);
+      else if (chosen.size === maxFiles) problems.push(`${file.name} was left out: a message can have at most ${maxFiles} attachments.`);
       else {
-        chosen = [...chosen, file];
-        copying.set(file, copy(file));
+        const upload = new Upload(file, showProgress);
+        chosen.set(file, { upload, chip: chipOf(file) });
+        void store(upload);
       }
     }
-    show();
+    showList();
     clearError(form);
     if (problems.length > 0) showError(form, problems.slice(0, 3).join("\n") + (problems.length > 3 ? `\n${problems.length - 3} more were left out.` : ""));
   }
 
-  input.addEventListener("change", () => add([...(input.files ?? [])].filter((file) => !chosen.includes(file))));
+  input.addEventListener("change", () => add([...(input.files ?? [])].filter((file) => !chosen.has(file))));
   // Some browsers empty the input when the picker is closed without a choice.
-  input.addEventListener("cancel", show);
+  input.addEventListener("cancel", showList);
   form.addEventListener("paste", (event) => {
     const data = event.clipboardData;
     // Office programs copy a picture of the text beside the text itself.
@@ -104,5 +120,10 @@ export function chooseFiles(form, input) {
     add(event.dataTransfer.files);
   });
 
-  return { list: () => chosen, remove, ready, isCopying: () => chosen.some((file) => copying.has(file)) };
+  function discardAll() {
+    for (const upload of uploads()) upload.discard();
+    showProgress();
+  }
+
+  return { list: () => [...chosen.keys()], remove, ready, isUploading, discardAll };
 }

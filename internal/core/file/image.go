@@ -1,11 +1,11 @@
-package message
+package file
 
 import (
-	"bytes"
 	"image"
 	_ "image/gif" // each format that is shown inline
 	_ "image/jpeg"
 	_ "image/png"
+	"io"
 
 	_ "golang.org/x/image/webp"
 
@@ -19,11 +19,11 @@ const (
 
 // checkDimensions refuses a small file that would unpack to gigabytes in a reader's browser or
 // harness. It reads only the header.
-func checkDimensions(number int, data []byte) error {
-	size, _, err := image.DecodeConfig(bytes.NewReader(data))
+func checkDimensions(file io.Reader) error {
+	size, _, err := image.DecodeConfig(file)
 	if err == nil && (max(size.Width, size.Height) > maxImageSide || size.Width*size.Height > maxImagePixels) {
-		return refusal.New(refusal.TooLarge, "Attachment %d is %d by %d pixels. An image can have at most %d on a side, and %d million in all.",
-			number, size.Width, size.Height, maxImageSide, maxImagePixels/1_000_000).Then("Scale it down, or send it in an archive.")
+		return refusal.New(refusal.TooLarge, "The picture is %d by %d pixels. An image can have at most %d on a side, and %d million in all.",
+			size.Width, size.Height, maxImageSide, maxImagePixels/1_000_000).Then("Scale it down, or send it in an archive.")
 	}
 	return nil
 }
