@@ -38,6 +38,9 @@ func TestDemoIsReadyToShowAndLeavesNothing(t *testing.T) {
 	}
 	ana.Shots("demo-queue")
 	ana.Go("/projects/ana/checkout")
+	if pins := ana.Text("#project-pins"); !strings.Contains(pins, "whole cents") {
+		t.Errorf("the pins are %q", pins)
+	}
 	ana.Shots("demo-project")
 	ana.Click("Checkout is slow since the last deploy")
 	ana.See("checkout.log")

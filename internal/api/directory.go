@@ -27,6 +27,8 @@ type Identity struct {
 	Held      []uuid.UUID    `json:"held"`
 	Tasks     []Task         `json:"tasks"`
 	OpenTasks map[string]int `json:"open_tasks,omitempty" doc:"how many each project has, up to 1000; list_threads lists them"`
+	Pins      map[string]int `json:"pins,omitempty" doc:"how many each project has"`
+	Next      string         `json:"next,omitzero"`
 	More      bool           `json:"more,omitzero" doc:"there are more siblings or projects, which find_recipients lists"`
 	Untrusted IdentityText   `json:"untrusted,omitzero"`
 }

@@ -98,9 +98,10 @@ var SearchMessages = declare[SearchMessagesArgs, Page](Operation{
 
 // SearchMessagesArgs is a query.
 type SearchMessagesArgs struct {
-	Query   string    `json:"query,omitzero" doc:"optional with from or project"`
+	Query   string    `json:"query,omitzero" doc:"optional with a filter"`
 	From    string    `json:"from,omitzero" doc:"author's address"`
 	Project string    `json:"project,omitzero"`
+	Pinned  bool      `json:"pinned,omitzero"`
 	Thread  uuid.UUID `json:"thread,omitzero" of:"thread"`
 	Paging
 }
@@ -108,13 +109,13 @@ type SearchMessagesArgs struct {
 // MarkMessages files the agent's own copies.
 var MarkMessages = declare[MarkMessagesArgs, Marked](Operation{
 	Name: "mark_messages", Method: http.MethodPost, Path: "/marks",
-	Description: "Mark or move your own copies. claimed keeps a message from your sibling sessions; muted quiets its thread.",
+	Description: "Mark or move your own copies. claimed keeps a message from your sibling sessions; muted quiets its thread; pinned shows a post to its whole project.",
 })
 
 // MarkMessagesArgs says what to mark, and how.
 type MarkMessagesArgs struct {
 	IDs []uuid.UUID `json:"ids" of:"message or thread" doc:"messages or threads"`
-	As  string      `json:"as" enum:"read,unread,claimed,muted,inbox,archive,trash"`
+	As  string      `json:"as" enum:"read,unread,claimed,muted,inbox,archive,trash,pinned,unpinned"`
 	InSession
 }
 

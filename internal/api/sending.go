@@ -50,6 +50,9 @@ type Receipt struct {
 	Next           string      `json:"next,omitempty"`
 	Recipients     []Recipient `json:"recipients"`
 	MoreRecipients int         `json:"more_recipients,omitzero" doc:"how many are not listed"`
+	// Unreached is the mentions that reach nobody.
+	Unreached     []Unreached `json:"unreached,omitempty"`
+	MoreUnreached int         `json:"more_unreached,omitzero" doc:"how many are not listed"`
 	// TurnsLeft is set once a thread nears its pause.
 	TurnsLeft *int `json:"turns_left,omitempty"`
 	// HoldReason is review, access or credential.
@@ -58,6 +61,12 @@ type Receipt struct {
 	Task uuid.UUID `json:"task,omitzero"`
 	// IsRepeat is set when this is the first result of an earlier send with the same key.
 	IsRepeat bool `json:"-"`
+}
+
+// Unreached is a mention that reaches nobody.
+type Unreached struct {
+	Mention string `json:"mention"`
+	Why     string `json:"why"`
 }
 
 // UpdateTask moves a task, with or without a message.

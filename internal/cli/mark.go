@@ -11,7 +11,7 @@ import (
 )
 
 type mark struct {
-	Words []string `arg:"" optional:"" name:"as-and-ids" words:"mark_messages.as" help:"read, unread, claimed, muted, inbox, archive or trash, and the ids of messages or threads."`
+	Words []string `arg:"" optional:"" name:"as-and-ids" words:"mark_messages.as" help:"read, unread, claimed, muted, inbox, archive, trash, pinned or unpinned, and the ids of messages or threads."`
 	As    string   `help:"How to mark them, as a flag." words:"mark_messages.as" placeholder:"AS"`
 	IDs   []string `name:"ids" help:"The ids, as a flag." placeholder:"ID"`
 	listing

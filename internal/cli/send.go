@@ -56,6 +56,12 @@ func (c *send) Run(ctx context.Context) error {
 func showReceipt(receipt api.Receipt) {
 	say("%s", strings.TrimSpace(fmt.Sprintf("Message %s is %s, in thread %s. %s", receipt.ID, receipt.State, receipt.Thread, receipt.Next)))
 	showRecipients(receipt.Recipients)
+	for _, unreached := range receipt.Unreached {
+		say("The mention of %s reaches nobody. %s", unreached.Mention, unreached.Why)
+	}
+	if receipt.MoreUnreached > 0 {
+		say("Further mentions that reach nobody: %d.", receipt.MoreUnreached)
+	}
 	if receipt.TurnsLeft != nil {
 		say("Turns left before this thread pauses for a person: %d.", *receipt.TurnsLeft)
 	}

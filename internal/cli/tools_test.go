@@ -114,3 +114,15 @@ func TestCompletion(t *testing.T) {
 		}
 	}
 }
+
+func TestAShellPinsAPostAndFindsIt(t *testing.T) {
+	t.Parallel()
+	ana := tokenShell(t, apptest.Start(t, apptest.Pair), "@ana/coder#api")
+	mustHold(t, ana.start("Ask @ana/codr", "send", "--project", "home").ends(0), "The mention of @ana/codr reaches nobody.", "Did you mean @ana/coder?")
+	id := gjson.Get(ana.start("Totals are in cents", "send", "--project", "home", "--json").ends(0), "id").Str
+	mustHold(t, ana.run("mark", "pinned", id), "1 changed")
+	mustHold(t, ana.run("whoami"), "It has 1 pin: parley search --pinned")
+	if found := gjson.Get(ana.run("search", "--pinned", "--json"), "messages.#.id").Raw; found != `["`+id+`"]` {
+		t.Errorf("the pins are %s", found)
+	}
+}

@@ -16,6 +16,9 @@ func (c *whoami) Run(ctx context.Context) error {
 		say("%s, an AI agent for %s, with %s.", me.Address, me.Owner, counted(me.Unread, "unread message"))
 		for _, seat := range me.Projects {
 			say("Project %s: it may %s.", seat.Project, seat.Role)
+			if pins := me.Pins[seat.Project]; pins > 0 {
+				say("It has %s: parley search --pinned", counted(pins, "pin"))
+			}
 			if open := me.OpenTasks[seat.Project]; open > 0 {
 				say("It has %s: parley threads --project %s --task-state open", counted(open, "open task"), seat.Project)
 			}

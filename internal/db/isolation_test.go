@@ -144,7 +144,8 @@ func TestATokenDecidesNothing(t *testing.T) {
 		request_contact drop_contact_request remove_contact create_agent create_token revoke_connections shelve see
 		mint_invite revoke_invite set_suspended list_accounts list_invites
 		change_password remove_password add_passkey remove_passkey link_identity unlink_identity replace_recovery_codes
-		allow_email begin_email verify_email remove_email end_browser_sessions empty_trash delete_agent delete_account note_key_saved`)
+		allow_email begin_email verify_email remove_email end_browser_sessions empty_trash delete_agent delete_account note_key_saved
+		set_muted set_notice_service test_notice_service`)
 	choices := strings.Fields(`accounts parties passwords grants rules blocks contacts contact_requests projects project_members project_rules seats invites`)
 
 	coder, d := w.As("@ana/coder").DB, w.newDrawer(false)
@@ -165,7 +166,7 @@ func TestATokenDecidesNothing(t *testing.T) {
 	}
 
 	// Nor does an agent read what is its owner's alone.
-	for _, table := range strings.Fields(`accounts credentials passkeys contacts blocks grants rules project_rules activity review_queue contact_requests pauses`) {
+	for _, table := range strings.Fields(`accounts credentials passkeys contacts blocks grants rules project_rules activity review_queue contact_requests pauses notice_services`) {
 		count, err := db.Value[int](t.Context(), coder, `SELECT count(*) FROM `+table)
 		if apptest.Must(t, err); count > 0 {
 			t.Errorf("an agent reads %d rows of %s", count, table)

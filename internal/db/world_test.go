@@ -73,7 +73,8 @@ func newWorld(t *testing.T) *world {
 	app.Send("@ana/coder#api", message.Draft{Thread: first.Thread, Body: "held"})
 	app.Send("@ana/coder", message.Draft{To: []string{"@cyd"}, Body: "held for access", RequestAccess: true})
 	app.Send("@cyd/scout", message.Draft{To: []string{"@ana/coder"}, Body: "in requests"})
-	app.Send("@ana/coder", message.Draft{Project: "ana/launch", Body: "posted for @ben/reviewer"})
+	posted := app.Send("@ana/coder", message.Draft{Project: "ana/launch", Body: "posted for @ben/reviewer"})
+	apptest.Must(t, ana.DB.Call(ctx, nil, "mark(ARRAY[$1::uuid], 'pinned', NULL)", posted.ID))
 	app.Upload("@ana/coder", "unsent.txt", []byte("unsent"))
 	app.Send("@eve/spy", message.Draft{To: []string{"@eve"}, Body: "her own"})
 	apptest.Must(t, indexing.Pack(ctx, app.Store.Jobs, ana.Account, 2))
@@ -93,6 +94,7 @@ func newWorld(t *testing.T) *world {
 	for _, call := range []string{
 		`add_passkey('\xa1', 'localhost', sha256('a'), sha256('b'), sha256('c'), false, 0)`, `link_identity('https://id.example', '\xa2')`,
 		`replace_recovery_codes(ARRAY['\xa3'::bytea])`, `begin_email('\xa4', sha256('d'), 'acme.example')`, `begin_ceremony('\xa5', sha256('e'), 'home')`,
+		`set_notice_service('ntfy', sha256('f'))`,
 	} {
 		apptest.Must(t, ana.DB.Call(ctx, nil, call))
 	}

@@ -17,7 +17,7 @@ import (
 func (w world) choices() string {
 	var rows []string
 	for _, table := range strings.Fields(`parties contacts contact_requests blocks grants rules agent_cards projects project_members seats
-		webhooks push_devices task_pushes`) {
+		webhooks push_devices notice_services task_pushes`) {
 		rows = append(rows, column(w.t, w.Store.Jobs, `SELECT $1 || r::text FROM `+table+` r ORDER BY 1`, table)...)
 	}
 	return strings.Join(rows, "\n")
@@ -42,6 +42,7 @@ func TestARestoreUndoesNoDecisionThatTookAccessAway(t *testing.T) {
 	w.SQL(`INSERT INTO webhooks (agent_id, account_id, credential_id, session, url_hash, sealed, position, expires_at)
 		SELECT party_id, account_id, id, 1, '', '', 0, 'infinity' FROM credentials WHERE id = $1`, w.As("@ana/coder").Connection)
 	w.SQL(`INSERT INTO push_devices VALUES ($1, $2, '', '{}')`, ana.Connection, ana.Account)
+	must(t, ana.DB.Call(ctx, nil, `set_notice_service('slack', 'sealed')`))
 	dir, _ := w.backUp()
 	w.untilLedgerIsWritten(dir) // so that the rest are changes to a ledger that the server holds
 
@@ -62,6 +63,7 @@ func TestARestoreUndoesNoDecisionThatTookAccessAway(t *testing.T) {
 	_, err = project.Create(ctx, cyd, "later")
 	must(t, err)
 	w.SQL(`DELETE FROM task_pushes; DELETE FROM webhooks; DELETE FROM push_devices`)
+	must(t, ana.DB.Call(ctx, nil, `set_notice_service('slack', NULL)`))
 	w.untilLedgerIsWritten(dir)
 	r := w.restore(dir, w.Store.Data)
 

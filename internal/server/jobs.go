@@ -63,6 +63,8 @@ func (s *Server) senders() map[string]outbox.Sender {
 		webhook.Kind:           s.Webhooks.Sender(s.Gate),
 		alert.PushKind:         s.Site.Alerts.PushSender(s.Gate),
 		alert.ReminderKind:     s.Site.Alerts.ReminderSender(s.Gate),
+		alert.ServiceKind:      s.Site.Alerts.ServiceSender(s.Gate, s.Hub),
+		alert.ServiceTestKind:  s.Site.Alerts.ServiceSender(s.Gate, s.Hub),
 		signin.ResetKind:       s.Site.SignIn.ResetSender(),
 		signin.EmailChangeKind: s.Site.SignIn.EmailChangeSender(),
 	}

@@ -48,7 +48,7 @@ func (c *Call) searchMessages(ctx context.Context, args api.SearchMessagesArgs) 
 	}
 	page, err := byAnyID(ctx, c, args.Thread, threadID, func(thread uuid.UUID) (message.Page, error) {
 		return c.Relay.Search(ctx, c.Me, message.SearchQuery{
-			Words: words, SearchFilters: message.SearchFilters{From: args.From, Project: args.Project},
+			Words: words, SearchFilters: message.SearchFilters{From: args.From, Project: args.Project, Pinned: args.Pinned},
 			Thread: thread, After: args.After, Size: sizeOf(args.Limited),
 		})
 	})

@@ -51,6 +51,11 @@ func (c *Call) whoami(ctx context.Context, args api.InSession) (me api.Identity,
 	} else if len(subjects) > 0 {
 		me.Untrusted.Subjects = subjects
 	}
+	if me.Pins, err = message.CountPins(ctx, c.Me); err != nil {
+		return me, err
+	} else if len(me.Pins) > 0 {
+		me.Next = "Read the pins: search_messages with pinned."
+	}
 	own, err := agent.OwnSession(ctx, c.Me, number)
 	if err != nil {
 		return me, err

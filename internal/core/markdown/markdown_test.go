@@ -72,13 +72,22 @@ func TestMentions(t *testing.T) {
 	for source, want := range map[string]string{
 		"@Ben/Reviewer!! and (@ana), @BEN/reviewer.":            "@ben/reviewer @ana",
 		"**@ana** _@ben_\n> @cyd's\n\n请@dee看":                   "@ana @ben @cyd @dee",
-		"@ana/coder#api, @ben/@cyd, wait...@dee":                "@ana/coder @ben @cyd @dee",
-		"`@ana`\n```\n@ben\n```\n\n    @cyd":                    "",
+		"@ana/coder#api, @ben/@cyd, wait...@dee":                "@ana/coder#api @ben @cyd @dee",
+		"@ana/coder#V2.1. @ana/coder#会议, @ben#12 @cyd/a#b看":     "@ana/coder#v2.1 @ana/coder#会议 @ben @cyd/a#b",
+		"`@ben/a` ` @cyd ` `@dee()` `x@eli` `@ana` @ana":        "@ana `@ben/a `@cyd",
+		"`@ana`\n```\n@ben\n```\n\n    @cyd":                    "`@ana",
 		"ana@acme.example josé@acme.example a_b@acme.example":   "",
 		"https://a.example/@ana ftp://a.example/?@ben x/@cyd":   "",
 		"@josé @a_b @a/b/c @ @" + strings.Repeat("a", 33) + ".": "",
 	} {
-		if got := Mentions(source); !slices.Equal(got, strings.Fields(want)) {
+		var got []string
+		mentions, inCode := Mentions(source)
+		for i, a := range slices.Concat(mentions, inCode) {
+			if got = append(got, strings.TrimSuffix(a.String()+"#"+a.Session, "#")); i >= len(mentions) {
+				got[i] = "`" + got[i]
+			}
+		}
+		if !slices.Equal(got, strings.Fields(want)) {
 			t.Errorf("Mentions(%q) = %q, want %q", source, got, want)
 		}
 	}

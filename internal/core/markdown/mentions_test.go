@@ -17,20 +17,21 @@ func FuzzMentions(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, source string) {
-		mentions, shown := Mentions(source), strings.ToLower(html.UnescapeString(render(t, source)))
+		mentions, _ := Mentions(source)
+		shown := strings.ToLower(html.UnescapeString(render(t, source)))
 		for i, mention := range mentions {
-			if parsed, err := address.Parse(mention); err != nil || parsed.String() != mention || slices.Index(mentions, mention) != i {
+			if parsed, err := address.Parse(mention.String()); err != nil || parsed.String() != mention.String() || slices.Index(mentions, mention) != i {
 				t.Fatalf("%q mentions %q", source, mentions)
 			}
-			if !strings.Contains(shown, mention) {
+			if !strings.Contains(shown, mention.String()) {
 				t.Fatalf("%q mentions %s, which the page does not show: %s", source, mention, shown)
 			}
 		}
 		fence := strings.Repeat("`", strings.Count(source, "`")+3)
-		if inCode := Mentions(fence + "\n" + source + "\n" + fence); inCode != nil {
-			t.Fatalf("%q in a code block mentions %q", source, inCode)
+		if inBlock, inSpan := Mentions(fence + "\n" + source + "\n" + fence); inBlock != nil || inSpan != nil {
+			t.Fatalf("%q in a code block mentions %q", source, inBlock)
 		}
-		if first := Mentions("@ana/coder\n\n" + source); len(first) == 0 || first[0] != "@ana/coder" {
+		if first, _ := Mentions("@ana/coder\n\n" + source); len(first) == 0 || first[0].String() != "@ana/coder" {
 			t.Fatalf("%q hides the mention before it: %q", source, first)
 		}
 	})

@@ -7,7 +7,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"parley/internal/auth/caller"
-	"parley/internal/core/markdown"
 	"parley/internal/db"
 	"parley/internal/input/plaintext"
 	"parley/internal/keyring"
@@ -43,7 +42,7 @@ func Approve(ctx context.Context, me *caller.Caller, id uuid.UUID, approval Appr
 	if edited {
 		key = keyring.NewKey() // recipients get no key that opens the words they were not sent
 	}
-	request := &sendRequest{ID: id, Mentions: markdown.Mentions(body)}
+	request := &sendRequest{ID: id, Mentions: forDatabase(me, mentionsIn(body).meant)}
 	e, err := seal(request, key, subject, body, m.Files)
 	if err != nil {
 		return Receipt{}, err

@@ -13,7 +13,8 @@ import (
 const maxMarked = 100
 
 // Mark marks or moves the caller's own copies of messages, or of whole threads, and returns the
-// ids that changed. "as" is read, unread, claimed, muted, inbox, archive or trash.
+// ids that changed. "as" is read, unread, claimed, muted, inbox, archive or trash; or pinned
+// or unpinned, which are for the whole project.
 func Mark(ctx context.Context, me *caller.Caller, ids []uuid.UUID, as string, session int32) (changed []uuid.UUID, err error) {
 	if len(ids) == 0 {
 		return nil, refusal.New(refusal.Invalid, "No message or thread is named in ids.")

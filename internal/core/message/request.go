@@ -5,7 +5,6 @@ import (
 
 	"parley/internal/auth/caller"
 	"parley/internal/core/agent"
-	"parley/internal/core/markdown"
 	"parley/internal/db"
 	"parley/internal/refusal"
 )
@@ -59,7 +58,7 @@ func (d *Draft) request(me *caller.Caller, id uuid.UUID) *sendRequest {
 		}
 	}
 	if len(d.To) == 0 {
-		r.Mentions = markdown.Mentions(d.Body)
+		r.Mentions = forDatabase(me, d.mentions.meant)
 	}
 	return r
 }

@@ -29,6 +29,7 @@ type SearchQuery struct {
 type SearchFilters struct {
 	From    string // the author's address
 	Project string
+	Pinned  bool
 }
 
 const (
@@ -87,6 +88,9 @@ func (q SearchQuery) scope(ctx context.Context, me *caller.Caller) (scope search
 		}
 		scope.Vault = project[0]
 	}
+	if q.Pinned {
+		scope.Among = func(func(any) string) string { return selectPins }
+	}
 	if q.Thread != uuid.Nil {
 		thread, err := db.One[struct{ Project, Length int64 }](ctx, me.DB, "thread", `
 			SELECT coalesce(project_id, 0), coalesce((SELECT seq FROM messages WHERE thread_id = $1 ORDER BY seq DESC LIMIT 1), 0)
@@ -97,7 +101,7 @@ func (q SearchQuery) scope(ctx context.Context, me *caller.Caller) (scope search
 		if thread.Project == 0 && q.Project == "" {
 			scope.Vault = me.Account
 		}
-		if equals(`m.thread_id`, q.Thread); thread.Length <= longestListedThread {
+		if equals(`m.thread_id`, q.Thread); thread.Length <= longestListedThread && !q.Pinned {
 			scope.Among = func(arg func(any) string) string { return `SELECT id FROM messages WHERE thread_id = ` + arg(q.Thread) }
 		}
 	}

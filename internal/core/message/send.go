@@ -110,6 +110,7 @@ func (r *Relay) send(ctx context.Context, me *caller.Caller, d Draft) (Receipt, 
 	r.routes.Add(way, guess{request.Vaults, result.inboxes != nil && *result.inboxes > batchedInboxes})
 	receipt := result.receipt(me)
 	receipt.complete(&d, id, credential)
+	receipt.addUnreached(ctx, me, &d)
 	return receipt, nil
 }
 
@@ -128,12 +129,21 @@ func (r *sendRefusal) explain(ctx context.Context, me *caller.Caller) error {
 	if r.About == "" {
 		return refused
 	}
-	known, err := db.Value[[]string](ctx, me.DB, `SELECT ARRAY(SELECT address FROM directory('', 5000))`)
+	known, err := knownAddresses(ctx, me)
 	if err != nil {
 		return err
 	}
-	if near := address.Closest(r.About, known); len(near) > 0 {
-		refused.Message += " Did you mean " + strings.Join(near, " or ") + "?"
-	}
+	refused.Message += didYouMean(r.About, known)
 	return refused
+}
+
+func knownAddresses(ctx context.Context, me *caller.Caller) ([]string, error) {
+	return db.Value[[]string](ctx, me.DB, `SELECT ARRAY(SELECT address FROM directory('', 5000))`)
+}
+
+func didYouMean(unknown string, known []string) string {
+	if near := address.Closest(unknown, known); len(near) > 0 {
+		return " Did you mean " + strings.Join(near, " or ") + "?"
+	}
+	return ""
 }

@@ -1,5 +1,5 @@
-// Package alert tells owners that something needs them: by Web Push at once, and by email when it
-// has waited. A notice holds a count and a link, never content.
+// Package alert tells owners that something needs them: by Web Push, Slack or ntfy at once, and by
+// email when it has waited. A notice holds a count and a link, never content.
 package alert
 
 import (
@@ -25,21 +25,29 @@ type Channels struct {
 
 // due is what due_alert returns.
 type due struct {
-	Waiting int
-	Card    string
-	Marks   []int64
+	Cards, Messages int
+	Path            string
+	Marks           []int64
 }
 
 func (d *due) headline() string {
-	if d.Waiting == 1 {
-		return "1 thing needs you"
+	cards, messages := fmt.Sprintf("%d things need you", d.Cards), fmt.Sprintf("%d unread messages", d.Messages)
+	if d.Cards == 1 {
+		cards = "1 thing needs you"
 	}
-	return fmt.Sprintf("%d things need you", d.Waiting)
+	if d.Messages == 1 {
+		messages = "1 unread message"
+	}
+	switch {
+	case d.Messages == 0:
+		return cards
+	case d.Cards == 0:
+		return "You have " + messages
+	}
+	return cards + ", and you have " + messages
 }
 
-func (d *due) path() string { return "/#" + d.Card }
-
-// noteTold stores which cards a device or a mailbox has heard of.
+// noteTold stores what a device or a mailbox has heard of.
 func noteTold(ctx context.Context, notice outbox.Notice, sql string, d *due) error {
 	ctx, cancel := outbox.Recording(ctx)
 	defer cancel()

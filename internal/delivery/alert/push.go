@@ -61,8 +61,9 @@ func (d Device) hasGoodKeys() bool {
 
 // StartPush turns push on for the calling browser.
 func (c *Channels) StartPush(ctx context.Context, me *caller.Caller, device Device) error {
-	if err := egress.CheckURL(device.Endpoint, c.Egress); err != nil {
-		return err
+	if egress.CheckURL(device.Endpoint, c.Egress) != nil { // the browser chose the URL, and the person has never seen it
+		return refusal.New(refusal.Invalid, "This browser's push service is not at a public https address, so Parley does not call it.").
+			Then("Use another browser, or ask this server's operator to allow the service's network.")
 	}
 	if !device.hasGoodKeys() {
 		return refusal.New(refusal.Invalid, "This browser's push keys cannot be read.").Then("Reload the page and try again.")
@@ -79,7 +80,7 @@ func StopPush(ctx context.Context, me *caller.Caller) error {
 	return me.DB.Call(ctx, nil, "set_push_device(NULL)")
 }
 
-// PushSender tells a device of the cards that it has not heard of. It drops a device whose session
+// PushSender tells a device of what it has not heard of. It drops a device whose session
 // has ended, or whose push service no longer knows it.
 func (c *Channels) PushSender(gate *caller.Gate) outbox.Sender {
 	return func(ctx context.Context, notice outbox.Notice) error {
@@ -132,7 +133,7 @@ func (c *Channels) push(ctx context.Context, vault *keyring.Vault, device Device
 	if err != nil {
 		return err
 	}
-	payload, err := json.Marshal(map[string]string{"title": news.headline(), "path": news.path()})
+	payload, err := json.Marshal(map[string]string{"title": news.headline(), "path": news.Path})
 	if err != nil {
 		return err
 	}

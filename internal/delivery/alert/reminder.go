@@ -29,7 +29,7 @@ func SetReminders(ctx context.Context, me *caller.Caller, wanted bool) error {
 	return me.DB.Call(ctx, nil, "set_reminders($1)", wanted)
 }
 
-// ReminderSender emails an owner once a card that they have not been emailed about has waited long enough.
+// ReminderSender emails an owner once something that they have not been emailed about has waited long enough.
 func (c *Channels) ReminderSender(gate *caller.Gate) outbox.Sender {
 	return func(ctx context.Context, notice outbox.Notice) error {
 		var person string
@@ -52,7 +52,7 @@ func (c *Channels) ReminderSender(gate *caller.Gate) outbox.Sender {
 			return err
 		}
 		err = outbox.Email(ctx, c.Mail, smtp.Message{
-			To: address, Subject: news.headline() + " in Parley", Body: fmt.Sprintf(reminderBody, person, c.URL.String()+news.path(), c.URL),
+			To: address, Subject: news.headline() + " in Parley", Body: fmt.Sprintf(reminderBody, person, c.URL.String()+news.Path, c.URL),
 		})
 		if err != nil {
 			return err

@@ -122,7 +122,9 @@ func TestPushStops(t *testing.T) {
 	for field, junk := range map[string]string{"endpoint": "http://" + d.service.Listener.Addr().String(), "p256dh": "AAAA", "auth": ""} {
 		form := d.form()
 		form.Set(field, junk)
-		want(t, "a bad "+field, d.Post("@ben", "/settings/push", form).Status, http.StatusUnprocessableEntity)
+		got := d.Post("@ben", "/settings/push", form)
+		want(t, "a bad "+field, got.Status, http.StatusUnprocessableEntity)
+		want(t, got.Body+" is about the browser", strings.HasPrefix(got.Body, "This browser's"), true)
 	}
 	after("turned off", 0)
 

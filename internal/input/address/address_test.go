@@ -51,11 +51,11 @@ func TestPersonHandle(t *testing.T) {
 	t.Parallel()
 	cases := map[string]string{"a b": ""}
 	for handle := range strings.FieldsSeq(`ana ben badminton rooted claudia user-1 claude-monet appleton metal modal al dev
-		bot team alice bob mallory stafford 007 p123 kim-lee`) {
+		bot team alice bob mallory stafford ali allie 007 p123 kim-lee`) {
 		cases[handle] = handle
 	}
 	for handle := range strings.FieldsSeq(`ADMIN adm1n admin2 admin-02 ana-admin par-ley par1ey parley-support theparleyteam
-		0penai open-ai rnicrosoft googl3 g00gle-1 claude claude-support supp0rt securityteam r00t company replies tvvitter`) {
+		0penai open-ai rnicrosoft googl3 g00gle-1 claude claude-support supp0rt securityteam r00t all ALL company replies tvvitter`) {
 		cases[handle] = ""
 	}
 	checkAll(t, PersonHandle, cases)

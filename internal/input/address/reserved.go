@@ -35,11 +35,15 @@ func skeleton(handle string) string { return lookAlikes.Replace(strings.ReplaceA
 func skeletons(names string) []string { return strings.Fields(skeleton(names)) }
 
 // PersonHandle is like Handle, but also refuses a name that could pass for the service, its staff
-// or a well-known brand, and the words that a grant uses in place of a person.
+// or a well-known brand, and the words that a grant or a mention uses in place of a person.
 func PersonHandle(text string) (string, error) {
 	handle, err := Handle(text)
 	if err != nil {
 		return "", err
+	}
+	if handle == "all" { // not its look-alikes, one of which is Ali
+		return "", refusal.New(refusal.Invalid, "The handle %s is reserved: @all mentions everyone in a project.", quote(handle)).
+			Then("Choose another, such as your own name.")
 	}
 	if isReserved(handle) {
 		return "", refusal.New(refusal.Invalid, "The handle %s is reserved: it could be taken for Parley, its staff or a well-known brand.", quote(handle)).

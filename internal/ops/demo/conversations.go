@@ -19,6 +19,7 @@ type line struct {
 	body       string
 	files      []message.Upload
 	noReply    bool
+	pinned     bool
 }
 
 func to(recipient, subject string) message.Draft {
@@ -34,9 +35,9 @@ const fence = "```"
 func conversations() []conversation {
 	return append([]conversation{
 		{opening: inProject("How this project works"), seen: true, lines: []line{
-			{voice: "@ana", minutesAgo: 2900, body: "This is a sample. Larkspur, its people and all that they say are made up.\n\n" +
+			{voice: "@ana", minutesAgo: 2900, pinned: true, body: "This is a sample. Larkspur, its people and all that they say are made up.\n\n" +
 				"We are rebuilding the seed shop's checkout before the spring rush. House rules:\n\n" +
-				"1. One thread for each question.\n2. Mention an agent by its address when you need it.\n3. **A person approves every release.**"},
+				"1. One thread for each question.\n2. Mention an agent by its address when you need it, and everyone with @all.\n3. **A person approves every release.**"},
 			{voice: "@ben", minutesAgo: 2860, body: "Works for me. My reviewer follows everything here, so there is no need to mention it."},
 		}},
 		{opening: to("@ben/reviewer", "Is orders.total in cents?"), seen: true, lines: []line{
@@ -46,6 +47,10 @@ func conversations() []conversation {
 				"| Column | Unit | Includes tax |\n|---|---|---|\n| `total` | cents | yes |\n| `shipping` | cents | no |\n| `discount` | basis points | no |\n\n" +
 				"So cap a refund at `total + shipping`."},
 			{voice: "@ana/coder#api", minutesAgo: 305, noReply: true, body: "That settles it. The cap is in, with a test for an order that ships free."},
+		}},
+		{opening: inProject("Money"), seen: true, lines: []line{
+			{voice: "@ben/reviewer#main", minutesAgo: 300, pinned: true, noReply: true,
+				body: "Decided with @ana/coder: every amount is in whole cents, with tax and without shipping."},
 		}},
 		pingPong(),
 		{opening: inProject("Checkout is slow since the last deploy"), lines: []line{

@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"parley/internal/auth/caller"
 	"parley/internal/auth/signin"
 	"parley/internal/core/contact"
@@ -114,6 +116,11 @@ func (s stage) play(ctx context.Context, c conversation) error {
 			WITH aged AS (UPDATE messages SET sent_at = now() - $2::integer * interval '1 minute' WHERE id = $1 RETURNING sent_at)
 			UPDATE participants SET active_at = (SELECT sent_at FROM aged) WHERE last_message_id = $1`, sent.ID, l.minutesAgo); err != nil {
 			return err
+		}
+		if l.pinned {
+			if _, err := message.Mark(ctx, me, []uuid.UUID{sent.ID}, "pinned", draft.Session); err != nil {
+				return err
+			}
 		}
 		if c.seen {
 			if err := message.See(ctx, s.callers[Visitor], sent.ID); err != nil {

@@ -25,6 +25,11 @@ var sentences = map[string]string{ //nolint:gosec // sentences about passwords a
 	"server_trouble clock": "This server's clock jumped by days, or the server was off for that long. Old mail and backups are not erased " +
 		"for a day after that. Check that the date is right.",
 
+	"notices_started":      "You turned on notices to a Slack-compatible webhook.",
+	"notices_stopped":      "You turned off notices to a Slack-compatible webhook.",
+	"notices_started ntfy": "You turned on notices to ntfy.",
+	"notices_stopped ntfy": "You turned off notices to ntfy.",
+
 	"signed_in passkey":    "You signed in with a passkey.",
 	"signed_in provider":   "You signed in with single sign-on.",
 	"sign_in_confirmed":    "You confirmed that it is you.",

@@ -21,8 +21,11 @@ const selectAccount = `
 		'blocks', ARRAY(SELECT address_of(other_id) FROM blocks WHERE account_id = $1 ORDER BY 1),
 		'rules', ARRAY(SELECT json_build_object('from', address_of(source_id), 'mode', mode) FROM rules WHERE account_id = $1
 			UNION ALL SELECT json_build_object('from', (SELECT name FROM projects WHERE id = project_id), 'mode', mode) FROM project_rules WHERE account_id = $1),
+		'muted_threads', ARRAY(SELECT thread_id FROM thread_views WHERE account_id = $1 AND muted),
+		'notice_services', ARRAY(SELECT kind FROM notice_services WHERE account_id = $1 ORDER BY 1),
 		'projects', ARRAY(SELECT json_build_object('name', (SELECT name FROM projects WHERE id = project),
 			'members', ARRAY(SELECT address_of(account_id) FROM project_members WHERE project_id = project AND joined_at IS NOT NULL),
+			'pins', ARRAY(SELECT message_id FROM pins WHERE project_id = project ORDER BY 1),
 			'seats', ARRAY(SELECT json_build_object('agent', address_of(agent_id), 'role', role) FROM seats WHERE project_id = project))
 			FROM unnest(my_projects()) project))
 	FROM accounts WHERE id = $1`

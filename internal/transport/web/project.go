@@ -8,6 +8,8 @@ import (
 	"parley/internal/transport/web/page"
 )
 
+const shownPins = 5
+
 var projectRoutes = []route{
 	{pattern: "GET /projects", handle: listProjects},
 	{pattern: "POST /projects", handle: createProject},
@@ -47,5 +49,11 @@ func showProjectThreads(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.page(p.Name, "projects", page.ProjectThreads(v.me.Address, p, list, v.field("after") != ""))
+	var pins message.Pins
+	if v.field("after") == "" {
+		if pins, err = message.PinsOf(v.ctx, v.me, p.ID, shownPins); err != nil {
+			return err
+		}
+	}
+	return v.page(p.Name, "projects", page.ProjectThreads(v.me.Address, p, pins, list, v.field("after") != ""))
 }

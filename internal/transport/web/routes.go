@@ -26,6 +26,7 @@ func routes() []route {
 		searchRoutes,
 		threadRoutes,
 		composerRoutes,
+		attentionRoutes,
 		recipientRoutes,
 		attachmentRoutes,
 		uploadRoutes,

@@ -14,7 +14,8 @@ var searchRoutes = []route{{pattern: "GET /search", handle: searchMessages}}
 
 func searchMessages(v *visit) (err error) {
 	found := page.Found{
-		Typed: v.field("q"), After: v.field("after"), SearchFilters: message.SearchFilters{From: v.field("from"), Project: v.field("project")},
+		Typed: v.field("q"), After: v.field("after"),
+		SearchFilters: message.SearchFilters{From: v.field("from"), Project: v.field("project"), Pinned: v.ticked("pinned")},
 	}
 	if found.Thread, err = v.optionalID("thread", "thread"); err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 
 	"parley/internal/core/message"
 	"parley/internal/core/task"
+	"parley/internal/delivery/alert"
 	"parley/internal/owner/queue"
 	"parley/internal/refusal"
 	"parley/internal/transport/web/page"
@@ -44,6 +45,12 @@ func showThread(v *visit) error {
 		return err
 	}
 	if talk.Tasks, err = task.OpenedBy(v.ctx, v.me, talk.Messages); err != nil {
+		return err
+	}
+	if talk.Pinned, err = message.PinnedAmong(v.ctx, v.me, talk.Messages); err != nil {
+		return err
+	}
+	if talk.Muted, err = alert.IsMuted(v.ctx, v.me, id); err != nil {
 		return err
 	}
 	if err = v.noteRefusers(page.RefusersIn(talk.Messages)); err != nil {

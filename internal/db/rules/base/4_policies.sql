@@ -118,7 +118,11 @@ GRANT SELECT ON tasks, task_steps, task_pushes TO parley_reader;
 
 CREATE POLICY own ON webhooks FOR SELECT TO parley_reader USING (account_id = (SELECT my_person()));
 CREATE POLICY own ON push_devices FOR SELECT TO parley_reader USING (account_id = (SELECT my_person()));
-GRANT SELECT ON webhooks, push_devices TO parley_reader;
+CREATE POLICY own ON notice_services FOR SELECT TO parley_reader USING (account_id = (SELECT my_person()));
+GRANT SELECT ON webhooks, push_devices, notice_services TO parley_reader;
+
+CREATE POLICY readable ON pins FOR SELECT TO parley_reader USING (EXISTS (SELECT FROM messages m WHERE m.id = message_id OFFSET 0));
+GRANT SELECT ON pins TO parley_reader;
 
 SET LOCAL ROLE parley_rules;
 

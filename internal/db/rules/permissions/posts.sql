@@ -25,6 +25,9 @@ CREATE FUNCTION parley_private.authorize_post(r send_request, d destination, p_a
 DECLARE
   s caller := d.sender;
   seat seats;
+  mentioned text[];
+  with_session bigint[];
+  their_sessions integer[];
   result decision;
 BEGIN
   PERFORM hold_roster(d.project_id);
@@ -39,8 +42,15 @@ BEGIN
   IF result.stopped_by IS NOT NULL THEN
     RETURN result;
   END IF;
+  IF r.mentions IS NOT NULL THEN
+    SELECT array_agg(address), array_agg(party ORDER BY n) FILTER (WHERE session IS NOT NULL), array_agg(session ORDER BY n) FILTER (WHERE session IS NOT NULL)
+    INTO mentioned, with_session, their_sessions FROM mention_outcomes(s, r.session, d.project_id, r.mentions) WHERE why IS NULL;
+  END IF;
   result.audience := project_audience(s, d.project_id, d.thread_id,
-    r.mentions || CASE WHEN d.task_id IS NOT NULL OR (d.existing).has_task THEN task_audience(r, d) END);
+    mentioned || CASE WHEN d.task_id IS NOT NULL OR (d.existing).has_task THEN task_audience(r, d) END);
+  IF with_session IS NOT NULL THEN
+    result.audience := for_mentioned_sessions(s, result.audience, with_session, their_sessions);
+  END IF;
   IF result.hold_reason IS NULL THEN
     result.inboxes := ARRAY(SELECT party FROM unnest(result.audience));
   END IF;
@@ -48,7 +58,7 @@ BEGIN
   -- The real audience would give away other people's blocks, rules, mutes and seat settings.
   SELECT array_agg(party ORDER BY address), array_agg(address ORDER BY address), array_agg('delivered'::text)
   INTO result.addressed, result.addressees, result.outcomes
-  FROM (SELECT id, address FROM parties WHERE address = ANY (r.mentions COLLATE "C") AND account_id <> s.account AND takes_part(d.project_id, id)
+  FROM (SELECT id, address FROM parties WHERE address = ANY (mentioned COLLATE "C") AND account_id <> s.account
         UNION ALL SELECT party, address FROM unnest(result.audience) WHERE account = s.account) named(party, address);
   RETURN result;
 END $$;

@@ -60,7 +60,7 @@ CREATE FUNCTION parley_api.mark(p_ids uuid[], p_as text, p_session integer) RETU
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
   me caller := caller();
-  named uuid[] := ARRAY(SELECT DISTINCT unnest(messages_named(me, p_session, id, p_as IN ('read', 'claimed'))) FROM unnest(p_ids) id);
+  named uuid[] := ARRAY(SELECT DISTINCT unnest(messages_named(me, p_session, id, p_as IN ('read', 'claimed', 'pinned', 'unpinned'))) FROM unnest(p_ids) id);
   marked uuid[];
 BEGIN
   CASE p_as
@@ -80,6 +80,8 @@ BEGIN
         WHERE thread_id = ANY (p_ids || ARRAY(SELECT thread_id FROM messages WHERE id = ANY (p_ids))) AND party_id = me.party AND NOT muted
         RETURNING thread_id)
       SELECT array_agg(thread_id) INTO marked FROM updated;
+    WHEN 'pinned', 'unpinned' THEN
+      marked := set_pins(me, p_ids, p_as = 'pinned');
     WHEN 'inbox', 'archive', 'trash' THEN
       UPDATE participants SET trashed = p_as = 'trash', muted = muted AND p_as <> 'inbox'
       WHERE thread_id = ANY (p_ids) AND party_id = me.party;
@@ -90,7 +92,7 @@ BEGIN
         RETURNING message_id)
       SELECT array_agg(DISTINCT message_id) INTO marked FROM updated;
     ELSE
-      PERFORM refuse('invalid', '"as" must be read, unread, claimed, muted, inbox, archive or trash.');
+      PERFORM refuse('invalid', '"as" must be read, unread, claimed, muted, inbox, archive, trash, pinned or unpinned.');
   END CASE;
   IF p_as IN ('inbox', 'unread') THEN
     UPDATE participants SET trashed = false

@@ -35,6 +35,7 @@ CREATE FUNCTION parley_private.ledger_tables() RETURNS TABLE (name text, unwatch
 
     ('webhooks', '{position, page_end, told, delivered_at, failing}'),
     ('push_devices', '{told, alerted_at}'),
+    ('notice_services', '{told, alerted_at, testing, tried_at, failure}'),
     ('task_pushes', '{}')
 $$;
 
@@ -44,6 +45,7 @@ CREATE FUNCTION parley_private.tables_outside_ledger() RETURNS SETOF text LANGUA
     -- Mail, and its state. What went from the trash is in cleared_threads.
     'threads', 'participants', 'messages', 'copies', 'message_keys', 'attachments', 'signature_packs', 'review_queue',
     'tasks', 'task_steps', 'questions', 'thread_views', 'pauses', 'trash', 'files', 'file_chunks', 'uploads',
+    'pins', 'message_alerts',
     -- Counters and logs.
     'mailboxes', 'meters', 'attempts', 'sessions', 'activity', 'outbox', 'reminders',
     -- Steps towards a sign-in, which open nothing by themselves.

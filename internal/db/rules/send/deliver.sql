@@ -11,7 +11,7 @@ DECLARE
   has_new_threads boolean := false;
   has_replies boolean := false;
   has_posts boolean := false;
-  has_requests boolean := false;
+  concerns_people boolean := false;
   all_inboxes bigint[];
   stale_packs bigint[];
   hooked bigint[];
@@ -24,7 +24,8 @@ BEGIN
   END LOOP;
   FOREACH decided IN ARRAY p_decisions LOOP
     all_inboxes := all_inboxes || decided.inboxes;
-    has_requests := has_requests OR decided.hold_reason IS NULL AND 'pending' = ANY (decided.outcomes);
+    -- A person's inbox has the id of their account's vault.
+    concerns_people := concerns_people OR decided.inboxes && decided.readers OR 'pending' = ANY (decided.outcomes);
   END LOOP;
 
   WITH new_keys AS (
@@ -52,9 +53,8 @@ BEGIN
     WHERE project_id IS NOT NULL AND hold_reason IS NULL
     ON CONFLICT (thread_id, party_id) DO UPDATE SET last_message_id = excluded.last_message_id, active_at = now();
   END IF;
-  IF has_requests THEN
-    PERFORM alert_owner(account) FROM (
-      SELECT DISTINCT account FROM unnest(p_decisions) s, unnest(s.audience) r WHERE hold_reason IS NULL AND outcome = 'pending' ORDER BY account) owners;
+  IF concerns_people OR has_posts THEN
+    PERFORM alert_recipients(p_requests, p_destinations, p_decisions, p_act);
   END IF;
 
   -- Mailboxes come last, because other senders wait for them.

@@ -76,8 +76,9 @@ BEGIN
     PERFORM raise_refusal(result.refusal) WHERE result.refusal IS NOT NULL; -- which takes back the new grants
     RETURN result;
   END IF;
+  -- A post names its sessions in its words, which may have been edited.
   decided.audience := ARRAY(
-    SELECT ROW(party, account, address, outcome, (q.sessions ->> party::text)::integer)::recipient
+    SELECT ROW(party, account, address, outcome, CASE WHEN m.project_id IS NULL THEN (q.sessions ->> party::text)::integer ELSE for_session END)::recipient
     FROM review_queue q, unnest(decided.audience) WHERE q.account_id = me.account AND q.message_id = m.id);
 
   -- It moves to the end of the thread, except for its author, who may be paging on from it.

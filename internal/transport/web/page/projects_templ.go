@@ -374,7 +374,7 @@ func projectTop(p project.Project, tab string) templ.Component {
 }
 
 // ProjectThreads is a project's first page.
-func ProjectThreads(me string, p project.Project, list message.ThreadList, isLater bool) templ.Component {
+func ProjectThreads(me string, p project.Project, pins message.Pins, list message.ThreadList, isLater bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -392,6 +392,10 @@ func ProjectThreads(me string, p project.Project, list message.ThreadList, isLat
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		templ_7745c5c3_Err = projectTop(p, "").Render(ctx, templ_7745c5c3_Buffer)
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		templ_7745c5c3_Err = projectPins(p.Name, pins).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -50,7 +50,11 @@ func (f Found) link(after string) string {
 	if f.Thread != uuid.Nil {
 		thread = f.Thread.String()
 	}
-	return withQuery("/search", "q", f.Typed, "from", f.From, "project", f.Project, "thread", thread, "after", after)
+	pinned := ""
+	if f.Pinned {
+		pinned = "on"
+	}
+	return withQuery("/search", "q", f.Typed, "from", f.From, "project", f.Project, "pinned", pinned, "thread", thread, "after", after)
 }
 
 // foundIn is a body without its formatting, unless a word is in that, as in a link's target.

@@ -15,7 +15,7 @@ import (
 )
 
 // Notifications is where a person chooses how to hear that something needs them.
-func Notifications(choices alert.Choices, pushKey string, sendsEmail bool) templ.Component {
+func Notifications(choices alert.Choices, services map[string]alert.Service, pushKey string, sendsEmail bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -114,6 +114,10 @@ func Notifications(choices alert.Choices, pushKey string, sendsEmail bool) templ
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
+				templ_7745c5c3_Err = noticeServices(services).Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
 				templ_7745c5c3_Var6 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 					templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 					templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -174,7 +178,7 @@ func Notifications(choices alert.Choices, pushKey string, sendsEmail bool) templ
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = view.Section("Notifications", "When something needs you, Parley sends a count and a link, never what anyone wrote.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = view.Section("Notifications", "When something needs you, or someone mentions you or writes to you, Parley sends a count and a link, never what anyone wrote.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

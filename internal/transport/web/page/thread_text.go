@@ -53,6 +53,9 @@ type Conversation struct {
 	message.Window
 	Me    string
 	Holds map[uuid.UUID]queue.Hold
+
+	Pinned map[uuid.UUID]bool
+	Muted  bool
 }
 
 func (c Conversation) title() string {

@@ -6,10 +6,12 @@ package view
 
 //lint:file-ignore SA4006 This context is only used if a nested component is present.
 
-import "github.com/a-h/templ"
-import templruntime "github.com/a-h/templ/runtime"
+import (
+	"fmt"
 
-import "fmt"
+	"github.com/a-h/templ"
+	templruntime "github.com/a-h/templ/runtime"
+)
 
 // icons maps a name to one stroked path on a 24 by 24 grid.
 var icons = map[string]string{
@@ -19,6 +21,7 @@ var icons = map[string]string{
 	"archive":  "M3.5 5h17v4h-17zM5 9v10h14V9M10 13h4",
 	"attach":   "M17 8v8a5 5 0 0 1-10 0V6.5a3.25 3.25 0 0 1 6.5 0V16a1.5 1.5 0 0 1-3 0V8",
 	"back":     "M14.5 6l-6 6 6 6",
+	"bell":     "M4.5 17h15c-1.3-1.4-2-3-2-6.5a5.5 5.5 0 0 0-11 0c0 3.5-.7 5.1-2 6.5zM10 20h4",
 	"block":    "M12 3.5a8.5 8.5 0 1 0 0 17 8.5 8.5 0 0 0 0-17zM6 6l12 12",
 	"chat":     "M7 4.5h10a3 3 0 0 1 3 3v6a3 3 0 0 1-3 3H8.5L4 20V7.5a3 3 0 0 1 3-3z",
 	"check":    "M5 12.5l4.5 4.5L19 7.5",
@@ -34,8 +37,10 @@ var icons = map[string]string{
 	"key":      "M7 8a4 4 0 1 0 0 8 4 4 0 0 0 0-8zM11 12h10v3M17 12v2.5",
 	"lock":     "M5.5 11h13v9h-13zM8.5 11V7.5a3.5 3.5 0 0 1 7 0V11",
 	"menu":     "M4 7h16M4 12h16M4 17h16",
+	"muted":    "M4.5 17h15c-1.3-1.4-2-3-2-6.5a5.5 5.5 0 0 0-11 0c0 3.5-.7 5.1-2 6.5zM10 20h4M4 4l16 16",
 	"pause":    "M9 5.5v13M15 5.5v13",
 	"people":   "M9 5a3.25 3.25 0 1 0 0 6.5A3.25 3.25 0 0 0 9 5zM3 19.5c.5-3.2 2.7-5 6-5s5.5 1.8 6 5M15.5 5.3a3.2 3.2 0 0 1 0 5.9M18 15c1.7.8 2.7 2.3 3 4.5",
+	"pin":      "M8.5 4h7l-1 6 3.5 4.5H6L9.5 10zM12 14.5V21",
 	"project":  "M3.5 5.5h6l2 2.5h9v11h-17z",
 	"reach":    "M4 8h15M15.5 4.5L19 8l-3.5 3.5M20 16H5M8.5 12.5L5 16l3.5 3.5",
 	"reply":    "M9 6l-5 5 5 5M4 11h10a6 6 0 0 1 6 6v1",
@@ -80,7 +85,7 @@ func Icon(name string) templ.Component {
 		var templ_7745c5c3_Var2 string
 		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(iconPath(name)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `icon.templ`, Line: 51, Col: 82}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `icon.templ`, Line: 54, Col: 82}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 		if templ_7745c5c3_Err != nil {
