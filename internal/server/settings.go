@@ -30,7 +30,7 @@ type Settings struct {
 	DrainDelay    *time.Duration    `help:"How long a stopping node fails /readyz and goes on serving. By default 5s with --trusted-proxies, else 0."`
 	MetricsListen string            `help:"Address for Prometheus metrics, such as 127.0.0.1:7471. By default there are none." placeholder:"ADDR"`
 
-	TaskWait time.Duration `help:"The longest that a blocking A2A send waits for its task." default:"30s"`
+	TaskWait time.Duration `help:"The longest that a blocking A2A send waits for its task. By default it waits while a worker is present and no person has to act."`
 
 	Mail   smtp.Settings   `embed:""`
 	SignIn signin.Settings `embed:""`

@@ -40,6 +40,11 @@ func SetPush(ctx context.Context, me *caller.Caller, id uuid.UUID, push Push) er
 	return me.DB.Call(ctx, nil, "set_task_push($1, $2, $3)", id, pushHash(me, id, push.Name), me.Vault.Seal(id[:], pushField, plain))
 }
 
+// CheckPush refuses what SetPush would for lack of room. id is uuid.Nil for a task that is yet to open.
+func CheckPush(ctx context.Context, me *caller.Caller, id uuid.UUID, push Push) error {
+	return me.DB.Call(ctx, nil, "check_task_push($1, $2)", db.Null(id), pushHash(me, id, push.Name))
+}
+
 // DeletePush removes the caller's push of this name, if there is one.
 func DeletePush(ctx context.Context, me *caller.Caller, id uuid.UUID, name string) error {
 	return me.DB.Call(ctx, nil, "delete_task_push($1, $2)", id, pushHash(me, id, name))

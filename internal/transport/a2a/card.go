@@ -1,13 +1,17 @@
 package a2a
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"maps"
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/a2aproject/a2a-go/v2/a2acompat/a2av0"
@@ -27,7 +31,11 @@ func (t *Transport) serveCard(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")
-	_, _ = w.Write(encoded) //nolint:gosec // JSON, and the client may have gone
+	// No shared cache may keep it, since the owner can hide it at any time.
+	w.Header().Set("Cache-Control", "private, max-age=60")
+	w.Header().Add("Vary", "Authorization, "+sdk.SvcParamVersion)
+	w.Header().Set("ETag", fmt.Sprintf(`"%x"`, sha256.Sum256(encoded)))
+	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(encoded))
 }
 
 func (t *Transport) encodedCard(r *http.Request) (encoded []byte, err error) {

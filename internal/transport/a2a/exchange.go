@@ -26,6 +26,8 @@ type exchange struct {
 	agent     string // whose endpoint this is
 	version   sdk.ProtocolVersion
 	err       error // why no operation may run
+	// opensStreamFirst marks 0.3's REST binding, for which the SDK answers 200 before it reads an event.
+	opensStreamFirst bool
 
 	refused atomic.Pointer[refusal.Error]
 }

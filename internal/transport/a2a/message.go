@@ -85,7 +85,7 @@ func (t *shownTask) explain(m message.Message) {
 		default:
 			continue
 		}
-		t.wire.Metadata = map[string]any{"delivery": recipient.State}
+		t.wire.SetMeta("delivery", recipient.State)
 		t.wire.Status.Message = messageIn(t.Task, m.ID.String()+"-"+recipient.State, sdk.MessageRoleAgent, sdk.NewTextPart(text))
 	}
 }

@@ -29,8 +29,6 @@ func (e *exchange) pushFrom(config *sdk.PushConfig) (task.Push, error) {
 	}
 	headers := push.Token + push.Scheme + push.Credentials
 	switch {
-	case headers == "":
-		return push, refusal.New(refusal.Invalid, "A push notification needs a token or credentials, so that its receiver can tell that it is real.")
 	case len(headers)+len(push.Name) > maxPushBytes:
 		return push, refusal.New(refusal.TooLarge, "The id, token and credentials can have at most %d bytes together.", maxPushBytes)
 	case strings.ContainsFunc(headers, func(r rune) bool { return r < ' ' || r > '~' }):

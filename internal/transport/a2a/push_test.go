@@ -111,7 +111,7 @@ func TestPushConfigurationsAreCheckedAndPrivate(t *testing.T) {
 	create := func(name, token string) gjson.Result {
 		return w.rpc(caller, "CreateTaskPushNotificationConfig", object{"taskId": id, "id": name, "url": r.URL, "token": token})
 	}
-	has(t, create("a", ""), "error.code", "-32602")
+	has(t, create("a", ""), "result.id", "a")
 	has(t, create("a", "two\nlines"), "error.code", "-32602")
 	for _, name := range []string{"a", "b", "c", "d", "e", "a"} {
 		has(t, create(name, "secret"), "result.id", name)
@@ -119,8 +119,10 @@ func TestPushConfigurationsAreCheckedAndPrivate(t *testing.T) {
 	has(t, create("f", "secret"), "error.data.0.metadata.code", "too_large")
 	withSixth := saying("And the tests", "taskId", id)
 	withSixth["configuration"] = object{"returnImmediately": true, "taskPushNotificationConfig": object{"id": "f", "url": r.URL, "token": "secret"}}
-	refused := w.rpc(caller, "SendMessage", withSixth)
-	want(t, "the refusal admits that the message went", strings.Contains(refused.Get("error.message").Str, "sent, in task "+id), true)
+	has(t, w.rpc(caller, "SendMessage", withSixth), "error.data.0.metadata.code", "too_large")
+	strict := world{w.Node(r.trusted, func(s *server.Settings) { s.HourlySends = 5 }), t}
+	has(t, strict.rpc(caller, "SendMessage", r.pushed(saying("Another"))), "error.data.0.metadata.code", "rate_limited")
+	want(t, "messages after both refusals", w.Count("messages"), 1)
 	has(t, w.rpc(worker, "ListTaskPushNotificationConfigs", object{"taskId": id}), "result.configs.#", "0")
 	w.rpc(worker, "DeleteTaskPushNotificationConfig", object{"taskId": id, "id": "a"})
 	w.rpc(caller, "DeleteTaskPushNotificationConfig", object{"taskId": id, "id": "b"})

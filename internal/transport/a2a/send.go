@@ -1,6 +1,7 @@
 package a2a
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -24,16 +25,11 @@ func (handler) SendMessage(ctx context.Context, request *sdk.SendMessageRequest)
 		if err != nil || request.Config != nil && request.Config.ReturnImmediately || sent.isWaiting || sent.needsCaller() {
 			return sent.wire, err
 		}
-		bounded, cancel := context.WithTimeout(ctx, e.transport.Wait)
-		defer cancel()
-		for step, err := range task.Follow(bounded, e.transport.Hub, e.me, sent.Task) {
-			if err != nil {
-				return nil, err
-			} else if step.State == task.InputRequired {
-				break
-			}
+		if err := e.await(ctx, sent.Task); err != nil {
+			return nil, err
 		}
 		sent, err = e.view(historyLength).task(ctx, sent.ID)
+		sayUnkept(sent.wire, request)
 		return sent.wire, err
 	})
 }
@@ -60,15 +56,18 @@ func (handler) SubscribeToTask(ctx context.Context, request *sdk.SubscribeToTask
 
 // stream yields the task that start returns, and then its steps.
 func stream(ctx context.Context, endsForInput bool, start func(*exchange) (shownTask, error)) iter.Seq2[sdk.Event, error] {
+	e := exchangeIn(ctx)
+	t, err := answer(ctx, start)
+	if err != nil && e.opensStreamFirst {
+		e.Replace(cmp.Or(e.refused.Load(), refusal.New(refusal.Invalid, "%s", err)))
+	}
 	return func(yield func(sdk.Event, error) bool) {
-		t, err := answer(ctx, start)
 		if err != nil {
 			yield(nil, err)
 			return
 		} else if !yield(t.wire, nil) || !t.IsOpen || endsForInput && t.needsCaller() {
 			return
 		}
-		e := exchangeIn(ctx)
 		for step, err := range task.Follow(ctx, e.transport.Hub, e.me, t.Task) {
 			var events []sdk.Event
 			if err == nil {
@@ -109,6 +108,10 @@ func (e *exchange) send(ctx context.Context, request *sdk.SendMessageRequest) (s
 		if push, err = e.pushFrom(config.PushConfig); err != nil {
 			return sent, 0, err
 		}
+		id, _ := message.ParseID("task", string(request.Message.TaskID)) // a new task has none, and add refuses a bad one
+		if err = task.CheckPush(ctx, e.me, id, push); err != nil {
+			return sent, 0, err
+		}
 	}
 
 	if request.Message.TaskID == "" {
@@ -119,10 +122,12 @@ func (e *exchange) send(ctx context.Context, request *sdk.SendMessageRequest) (s
 	if err == nil && config.PushConfig != nil {
 		err = e.pushAfterSend(ctx, sent.ID, push)
 	}
+	sayUnkept(sent.wire, request)
 	return sent, v.historyLength, err
 }
 
-// pushAfterSend owns up to the message if the push is refused, so that the caller does not send another.
+// pushAfterSend is refused only if another request has used the room since the check. It then owns
+// up to the message, so that the caller does not send another.
 func (e *exchange) pushAfterSend(ctx context.Context, id uuid.UUID, push task.Push) error {
 	err := task.SetPush(ctx, e.me, id, push)
 	if err == nil {

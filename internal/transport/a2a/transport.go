@@ -49,7 +49,7 @@ type Transport struct {
 	URL      *url.URL
 	Egress   egress.Options
 	Version  string
-	// Wait is the longest that a blocking send waits for its task.
+	// Wait is how long a blocking send waits for its task. With 0, it waits while the task is attended to.
 	Wait time.Duration
 }
 
@@ -77,10 +77,13 @@ func (t *Transport) Handler() http.Handler {
 		r = r.Clone(context.WithValue(r.Context(), exchangeKey{}, e))
 		r.Body, r.URL.Path, r.URL.RawPath = io.NopCloser(bytes.NewReader(body)), "/"+r.PathValue("path"), ""
 		switch {
+		case hasWrongType(r, body):
+			refuseContentType(e, r)
 		case strings.HasPrefix(r.URL.Path, a2av0.RESTPathPrefix+"/"):
-			e.version = a2av0.Version
+			e.version, e.opensStreamFirst = a2av0.Version, true
 			oldREST.ServeHTTP(e, r)
 		case r.URL.Path != "/":
+			r.Header.Add("Accept", "application/json") // or the SDK puts a refusal inside a stream, under 200
 			rest.ServeHTTP(e, r)
 		case !strings.HasPrefix(askedVersion(r), "1") && strings.Contains(peek(body).Method, "/"):
 			e.version = a2av0.Version

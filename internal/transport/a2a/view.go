@@ -71,6 +71,7 @@ func (v *view) task(ctx context.Context, id uuid.UUID) (shown shownTask, err err
 			current = step
 		}
 	}
+	olderResults := len(results) - maxMessages
 	latest, history, results := said[len(said)-1], lastOf(said, v.historyLength), lastOf(results, maxMessages)
 	messages, err := v.messages(ctx, slices.Concat(history, results, []task.Step{latest, current}))
 	if err != nil {
@@ -78,6 +79,12 @@ func (v *view) task(ctx context.Context, id uuid.UUID) (shown shownTask, err err
 	}
 
 	shown = shownTask{Task: t, wire: bare(t)}
+	if older := len(said) - maxMessages; older > 0 && v.historyLength == maxMessages {
+		shown.wire.SetMeta("omitted_messages", older)
+	}
+	if olderResults > 0 {
+		shown.wire.SetMeta("omitted_artifacts", olderResults)
+	}
 	for _, step := range results {
 		artifact, err := v.artifact(ctx, messages[step.Message])
 		if err != nil {

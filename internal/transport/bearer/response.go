@@ -44,6 +44,9 @@ func (r *Response) Refuse(err error) *refusal.Error {
 	return refused
 }
 
+// Replace answers with a refusal, in place of whatever is written next.
+func (r *Response) Replace(refused *refusal.Error) { r.forHarness.Store(refused) }
+
 func isShutOut(err error) bool {
 	return refusal.Is(err, refusal.Unauthenticated) || refusal.Is(err, refusal.Suspended)
 }
