@@ -142,11 +142,12 @@ func TestATokenDecidesNothing(t *testing.T) {
 	w := newWorld(t)
 	deciding := strings.Fields(`approve reject answer_request resume set_grant remove_grant set_rule set_project_rule grant_speakers set_block set_policy
 		request_contact drop_contact_request remove_contact create_agent create_token revoke_connections shelve see
+		create_agent_like rename_project hand_over_project close_project reopen_project set_admin
 		mint_invite revoke_invite set_suspended list_accounts list_invites
 		change_password remove_password add_passkey remove_passkey link_identity unlink_identity replace_recovery_codes
 		allow_email begin_email verify_email remove_email end_browser_sessions empty_trash delete_agent delete_account note_key_saved
 		set_muted set_notice_service test_notice_service`)
-	choices := strings.Fields(`accounts parties passwords grants rules blocks contacts contact_requests projects project_members project_rules seats invites`)
+	choices := strings.Fields(`accounts parties passwords grants rules blocks contacts contact_requests projects project_members project_rules former_names seats invites`)
 
 	coder, d := w.As("@ana/coder").DB, w.newDrawer(false)
 	for _, f := range d.functions {

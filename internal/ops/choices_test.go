@@ -2,6 +2,7 @@ package ops_test
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -9,6 +10,7 @@ import (
 	"parley/internal/core/contact"
 	"parley/internal/core/message"
 	"parley/internal/core/project"
+	"parley/internal/owner/admin"
 	"parley/internal/refusal"
 	"parley/internal/testkit/apptest"
 )
@@ -17,6 +19,7 @@ import (
 func (w world) choices() string {
 	var rows []string
 	for _, table := range strings.Fields(`parties contacts contact_requests blocks grants rules agent_cards projects project_members seats
+		project_rules former_names invites
 		webhooks push_devices notice_services task_pushes`) {
 		rows = append(rows, column(w.t, w.Store.Jobs, `SELECT $1 || r::text FROM `+table+` r ORDER BY 1`, table)...)
 	}
@@ -43,10 +46,26 @@ func TestARestoreUndoesNoDecisionThatTookAccessAway(t *testing.T) {
 		SELECT party_id, account_id, id, 1, '', '', 0, 'infinity' FROM credentials WHERE id = $1`, w.As("@ana/coder").Connection)
 	w.SQL(`INSERT INTO push_devices VALUES ($1, $2, '', '{}')`, ana.Connection, ana.Account)
 	must(t, ana.DB.Call(ctx, nil, `set_notice_service('slack', 'sealed')`))
+	must(t, project.GrantSpeakers(ctx, ben, "ben/launch"))
+	must(t, project.SetRule(ctx, cyd, "ben/launch", "always"))
+	side, err := project.Create(ctx, ana, "side")
+	must(t, err)
+	must(t, project.Invite(ctx, ana, side, "@ben"))
+	must(t, project.Answer(ctx, ben, side, true))
+	must(t, project.SetRule(ctx, ben, side, "always"))
+	_, err = admin.MintInvite(ctx, ana, side, "For someone")
+	must(t, err)
+	w.confirm("@ana")
+	must(t, admin.SetAdmin(ctx, ana, "@ben", true))
 	dir, _ := w.backUp()
 	w.untilLedgerIsWritten(dir) // so that the rest are changes to a ledger that the server holds
 
 	must(t, project.Remove(ctx, ben, "ben/launch", "@ana"))
+	must(t, project.SetRule(ctx, cyd, "ben/launch", "ask"))
+	_, err = project.HandOver(ctx, ana, side, "@ben")
+	must(t, err)
+	must(t, project.Close(ctx, ben, side))
+	must(t, admin.SetAdmin(ctx, ben, "@ana", false))
 	must(t, project.RemoveSeat(ctx, cyd, "ben/launch", "@cyd/scout"))
 	must(t, project.SetSeat(ctx, ben, "ben/launch", project.Seat{Agent: "@ben/reviewer", Role: "listen"}))
 	must(t, contact.SetBlock(ctx, ana, "@cyd", true))
@@ -68,6 +87,9 @@ func TestARestoreUndoesNoDecisionThatTookAccessAway(t *testing.T) {
 	r := w.restore(dir, w.Store.Data)
 
 	equal(t, "the choices", r.choices(), w.choices())
+	equal(t, "the former admin's page", r.Get("@ana", "/admin").Status, http.StatusNotFound)
+	_, err = r.TrySend("@ana", message.Draft{Project: side, Body: "closed"})
+	apptest.Refused(t, err, "listen_only")
 	next := r.Send("@ben", message.Draft{Project: "ben/launch", Body: "plans again, @ana/coder and @cyd/scout"})
 	for _, reader := range []string{"@ana", "@ana/coder", "@cyd/scout"} {
 		equal(t, reader+" reads", r.read(reader, post.Thread)+r.read(reader, next.Thread)+r.find(reader, "plans"), "")

@@ -27,9 +27,13 @@ func (c *Call) findRecipients(ctx context.Context, args api.FindRecipientsArgs) 
 	if err != nil {
 		return found, err
 	}
+	present, err := project.PresentName(ctx, c.Me, query)
+	if err != nil {
+		return found, err
+	}
 	var named []string // the members of a project that the query names in full
 	for _, seat := range seats {
-		if !strings.Contains(seat.Project, query) {
+		if !strings.Contains(seat.Project, query) && seat.Project != present {
 			continue
 		}
 		listed := api.SeatedProject{Seat: seat, Reachable: seat.Role == "speak"}
@@ -39,7 +43,7 @@ func (c *Call) findRecipients(ctx context.Context, args api.FindRecipientsArgs) 
 				return found, err
 			}
 			listed.Members, listed.Agents, found.More = roster.Members, roster.Agents, found.More || roster.More
-			if seat.Project == query {
+			if seat.Project == present {
 				named = roster.Addresses()
 			}
 		} else {

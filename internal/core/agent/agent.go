@@ -14,10 +14,19 @@ const DefaultPolicy = "contacts"
 
 // Create makes an agent for the caller and returns its address.
 func Create(ctx context.Context, me *caller.Caller, handle, policy string) (agent string, err error) {
+	return CreateLike(ctx, me, handle, policy, "")
+}
+
+// CreateLike is Create for an agent that starts with the grants and seats of model, unless that is empty.
+func CreateLike(ctx context.Context, me *caller.Caller, handle, policy, model string) (agent string, err error) {
 	if handle, err = address.Handle(handle); err != nil {
 		return "", err
 	}
-	err = me.DB.Call(ctx, &agent, "create_agent($1, $2)", handle, policy)
+	if model == "" {
+		err = me.DB.Call(ctx, &agent, "create_agent($1, $2)", handle, policy)
+	} else {
+		err = me.DB.Call(ctx, &agent, "create_agent_like($1, $2, $3)", handle, policy, model)
+	}
 	return agent, err
 }
 

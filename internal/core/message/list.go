@@ -37,8 +37,9 @@ type Summary struct {
 	ActiveAt time.Time
 	// Unread counts the caller's own mail. For a person, New counts the rest that is past their bookmark.
 	Unread, New int
-	// Subject is set for a person.
+	// Subject, and Heading, the message that it comes from, are set for a person.
 	Subject string
+	Heading Message
 	// Last is the latest message that the caller may read and has not trashed. It carries the thread's subject.
 	Last Message
 }
@@ -125,9 +126,9 @@ func (l ThreadList) addSubjects(ctx context.Context, me *caller.Caller) error {
 	for _, s := range l.Threads {
 		samples[s.Opening] = s.Last
 	}
-	subjects, err := threadSubjects(ctx, me, samples)
+	headings, err := threadHeadings(ctx, me, samples)
 	for i, s := range l.Threads {
-		l.Threads[i].Subject = subjects[s.ID]
+		l.Threads[i].Subject, l.Threads[i].Heading = headings[s.ID].Subject, headings[s.ID]
 	}
 	return err
 }
@@ -156,6 +157,6 @@ func ProjectID(ctx context.Context, me *caller.Caller, typed string) (int64, err
 	if err != nil {
 		return 0, err
 	}
-	project, err := db.One[struct{ ID int64 }](ctx, me.DB, "project", `SELECT id FROM projects WHERE name = $1`, name)
+	project, err := db.One[struct{ ID int64 }](ctx, me.DB, "project", `SELECT id FROM project_at($1) id WHERE id IS NOT NULL`, name)
 	return project.ID, err
 }

@@ -17,6 +17,7 @@ import (
 type Window struct {
 	Thread   Thread
 	Subject  string
+	Heading  Message // the one that Subject comes from
 	Messages []Message
 	// Earlier and Later are set if the thread goes on beyond the window.
 	Earlier, Later bool
@@ -83,11 +84,11 @@ func ReadWindow(ctx context.Context, me *caller.Caller, thread, around uuid.UUID
 	if len(w.Messages) == 0 {
 		return w, nil
 	}
-	subjects, err := threadSubjects(ctx, me, map[uuid.UUID]Message{w.Thread.Opening: w.Messages[0]})
+	headings, err := threadHeadings(ctx, me, map[uuid.UUID]Message{w.Thread.Opening: w.Messages[0]})
 	if err != nil {
 		return w, err
 	}
-	w.Subject = subjects[thread]
+	w.Subject, w.Heading = headings[thread].Subject, headings[thread]
 	if err := w.addUnseen(ctx, me); err != nil {
 		return w, err
 	}

@@ -23,7 +23,7 @@ func AccessTo(ctx context.Context, me *caller.Caller, name string) (Access, erro
 		       ARRAY(SELECT address FROM addresses_at(granted.ids) ORDER BY address COLLATE "C"),
 		       (SELECT count(*) FROM seats WHERE project_id = p.id AND account_id = $1 AND role = 'speak' AND agent_id <> ALL (granted.ids))
 		FROM projects p, LATERAL (SELECT ARRAY(SELECT agent_id FROM grants WHERE project_id = p.id AND (account_id = $1) IS TRUE) AS ids OFFSET 0) granted
-		WHERE p.name = $2`, me.Account, name)
+		WHERE p.id = (SELECT project_at($2))`, me.Account, name)
 }
 
 // SetRule answers the agents of a project's other members: always, ask or never. An empty mode removes the rule.

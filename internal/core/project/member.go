@@ -11,16 +11,20 @@ import (
 
 // Member is a person in a project, or invited to it.
 type Member struct {
-	Address string
-	Joined  bool
-	Since   time.Time
+	Address      string
+	Joined       bool
+	Since        time.Time
+	ByTeamInvite bool
+	// HasDirectAccess is set for the caller's contact, or someone whom a grant or an always rule of theirs names.
+	HasDirectAccess bool
 }
 
 // Members lists a project's people in the order that they joined, and then those invited.
 func Members(ctx context.Context, me *caller.Caller, project Project) ([]Member, error) {
 	return db.Rows[Member](ctx, me.DB, `
-		SELECT address_of(account_id), joined_at IS NOT NULL, coalesce(joined_at, invited_at)
-		FROM project_members WHERE project_id = $1 ORDER BY joined_at, invited_at, address_of(account_id) <> $2, 1`, project.ID, OwnerOf(project.Name))
+		SELECT address_of(account_id), joined_at IS NOT NULL, coalesce(joined_at, invited_at), by_team_invite,
+		       account_id = ANY ((SELECT members_with_direct_access($3))::bigint[])
+		FROM project_members WHERE project_id = $1 ORDER BY joined_at, invited_at, address_of(account_id) <> $2, 1`, project.ID, OwnerOf(project.Name), project.Name)
 }
 
 // Invite asks a person into one of the caller's projects. Its key is wrapped for them now, while
@@ -50,6 +54,11 @@ func Invite(ctx context.Context, me *caller.Caller, project, typed string) error
 // Remove takes a person and their agents out of one of the caller's projects, or withdraws their invitation.
 func Remove(ctx context.Context, me *caller.Caller, project, person string) error {
 	return me.DB.Call(ctx, nil, "remove_from_project($1, $2)", project, person)
+}
+
+// RemoveAndEndAccess is Remove, and also ends the caller's contact with them, grants to them and always rules for them.
+func RemoveAndEndAccess(ctx context.Context, me *caller.Caller, project, person string) error {
+	return me.DB.Call(ctx, nil, "remove_from_project($1, $2, true)", project, person)
 }
 
 // Leave takes the caller and their agents out of a project.

@@ -40,7 +40,8 @@ func RosterOf(ctx context.Context, me *caller.Caller, name string, limit int) (r
 			WHERE project_id = (SELECT id FROM projects WHERE name = $1) AND joined_at IS NOT NULL ORDER BY joined_at LIMIT $2) first ORDER BY 1`, name, limit+1)
 		db.QueueRows(batch, &roster.Agents, `
 			WITH seated AS MATERIALIZED (
-				SELECT address_of(agent_id) AS address, role FROM seats WHERE project_id = (SELECT id FROM projects WHERE name = $1) LIMIT $3)
+				SELECT address_of(agent_id) AS address, CASE WHEN (SELECT closed_at FROM projects WHERE name = $1) IS NULL THEN role ELSE 'listen' END AS role
+				FROM seats WHERE project_id = (SELECT id FROM projects WHERE name = $1) LIMIT $3)
 			SELECT agent, (SELECT role FROM seated WHERE address = agent), present, working
 			FROM seated_presence(ARRAY(SELECT address FROM seated), (SELECT id FROM projects WHERE name = $1))
 			ORDER BY working DESC, present DESC, agent LIMIT $2`, name, limit+1, checkedSeats)

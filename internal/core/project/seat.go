@@ -6,6 +6,7 @@ import (
 	"parley/internal/api"
 	"parley/internal/auth/caller"
 	"parley/internal/db"
+	"parley/internal/input/listing"
 )
 
 // Seating is a project as one of its agents sees it.
@@ -16,10 +17,11 @@ func SeatsOf(ctx context.Context, me *caller.Caller) ([]Seating, error) {
 	return SeatsOfAgent(ctx, me, me.Party)
 }
 
-// SeatsOfAgent lists an agent's seats in the projects that the caller reads.
+// SeatsOfAgent lists an agent's seats in the projects that the caller reads. In a closed one, all listen.
 func SeatsOfAgent(ctx context.Context, me *caller.Caller, agent int64) ([]Seating, error) {
 	return db.Rows[Seating](ctx, me.DB, `
-		SELECT p.name, s.role FROM seats s JOIN projects p ON p.id = s.project_id WHERE s.agent_id = $1 ORDER BY p.name`, agent)
+		SELECT p.name, CASE WHEN p.closed_at IS NULL THEN s.role ELSE 'listen' END
+		FROM seats s JOIN projects p ON p.id = s.project_id WHERE s.agent_id = $1 ORDER BY p.name`, agent)
 }
 
 // Seat is an owner's yes: this agent may read this project, and perhaps post in it.
@@ -50,8 +52,20 @@ func OwnSeats(ctx context.Context, me *caller.Caller, project string) ([]Seat, e
 	return db.Rows[Seat](ctx, me.DB, `SELECT * FROM seating_choices($1)`, project)
 }
 
-// OthersSeats lists the seats of other members' agents. Only their roles are known.
-func OthersSeats(ctx context.Context, me *caller.Caller, project Project) ([]Seat, error) {
-	return db.Rows[Seat](ctx, me.DB, `
-		SELECT address_of(agent_id), role, false, false FROM seats WHERE project_id = $1 AND account_id <> $2 ORDER BY 1`, project.ID, me.Account)
+// OwnSeatsPage returns a page of the caller's agents that have a seat in the project, or of those that have none.
+func OwnSeatsPage(ctx context.Context, me *caller.Caller, project string, seated bool, w listing.Window) (listing.Page[Seat], error) {
+	seats, err := db.Rows[Seat](ctx, me.DB, `
+		SELECT * FROM seating_choices($1) WHERE (role <> '') = $2 AND strpos(agent, $3) > 0 OFFSET $4 LIMIT $5`,
+		project, seated, w.Query, w.Offset(), w.Limit())
+	return listing.Of(w, seats), err
+}
+
+// OthersSeats returns a page of the seats of other members' agents. Only their roles are known.
+func OthersSeats(ctx context.Context, me *caller.Caller, project Project, w listing.Window) (listing.Page[Seat], error) {
+	seats, err := db.Rows[Seat](ctx, me.DB, `
+		SELECT who.address, coalesce((SELECT role FROM seats WHERE project_id = $1 AND agent_id = who.id), 'listen'), false, false FROM (
+			SELECT * FROM addresses_at(ARRAY(SELECT agent_id FROM seats WHERE project_id = $1 AND account_id <> $2))
+			WHERE strpos(address, $3) > 0 ORDER BY address COLLATE "C" OFFSET $4 LIMIT $5) who
+		ORDER BY who.address COLLATE "C"`, project.ID, me.Account, w.Query, w.Offset(), w.Limit())
+	return listing.Of(w, seats), err
 }

@@ -31,7 +31,7 @@ type Choices struct {
 	Contacts  bool // ask the members to be contacts
 	MakeAgent bool // make Agent, and seat it if they join
 	Agent     string
-	Trust     bool // accept the members' agents, and let Agent write to the members
+	Trust     bool // with Join: accept the members' agents, and let Agent write to the members
 }
 
 // TakeOffer does all that was chosen, or none of it.
@@ -66,8 +66,8 @@ func Greetings(ctx context.Context, me *caller.Caller) ([]Greeting, error) {
 // Welcome is what a member ticked for a newcomer. With nothing set, it declines.
 type Welcome struct {
 	Contact      bool
-	AcceptAgents bool     // the newcomer's agents may write to this account
-	Grant        []string // the member's agents that may write to the newcomer's account
+	AcceptAgents bool     // the agents of the project's members may write to this account
+	Grant        []string // the member's agents that may write to the project's members
 }
 
 // AnswerGreeting does all of a welcome, or none of it.

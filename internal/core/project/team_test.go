@@ -78,7 +78,7 @@ func TestTeamOfferDoesWhatIsTickedOrNothing(t *testing.T) {
 	made := func() []int {
 		return []int{
 			app.Count("project_members WHERE account_id = $1 AND joined_at IS NOT NULL", dee.Account) - 1, app.Count("contact_requests"),
-			app.Count("parties WHERE account_id = $1", dee.Account) - 1, app.Count("grants"), app.Count("rules"),
+			app.Count("parties WHERE account_id = $1", dee.Account) - 1, app.Count("grants"), app.Count("project_rules"),
 		}
 	}
 	outside := all
@@ -91,7 +91,7 @@ func TestTeamOfferDoesWhatIsTickedOrNothing(t *testing.T) {
 
 	all.Members = []string{"@ana", "@cyd"} // @ben was not shown, and @cyd is no member
 	apptest.Must(t, project.TakeOffer(ctx, dee, all))
-	wantSame(t, "everything, for one member", made(), "[1 1 1 1 1]")
+	wantSame(t, "everything, with one member as a contact", made(), "[1 1 1 1 1]")
 	wantSame(t, "cards: a greeting and plain news", []int{waiting(t, app, "@ana"), waiting(t, app, "@ben")}, "[1 1]")
 	wantStatus(t, app.Post("@ana", "/newcomers/dee/decline", url.Values{"contact": {"on"}}), http.StatusNoContent)
 	wantSame(t, "after declining", []int{waiting(t, app, "@ana"), app.Count("contacts")}, "[0 0]")

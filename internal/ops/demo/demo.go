@@ -64,6 +64,9 @@ func Fill(ctx context.Context, store *server.Store, node *server.Server) (creden
 	if err := s.addTasks(ctx); err != nil {
 		return credentials, err
 	}
+	if err := s.finishProject(ctx); err != nil {
+		return credentials, err
+	}
 	if err := project.Invite(ctx, s.callers["@cyd"], "cyd/on-call", Visitor); err != nil {
 		return credentials, err
 	}
@@ -132,9 +135,24 @@ func (s stage) play(ctx context.Context, c conversation) error {
 	return nil
 }
 
+// finishProject leaves a project that has been renamed and closed.
+func (s stage) finishProject(ctx context.Context) error {
+	const name = "ana/catalogue"
+	if err := s.play(ctx, conversation{opening: message.Draft{Project: name}, seen: true, lines: []line{
+		{voice: "@ben", minutesAgo: 9000, body: "The winter catalogue has gone to the printer."},
+		{voice: "@ana", minutesAgo: 8990, body: "Then I will close this project. It stays here to read, under its old name too."},
+	}}); err != nil {
+		return err
+	}
+	if _, err := project.Rename(ctx, s.callers[Visitor], name, "winter-catalogue"); err != nil {
+		return err
+	}
+	return project.Close(ctx, s.callers[Visitor], name)
+}
+
 // addNewcomer signs @dee up with a team invite, and takes all that it offers.
 func (s stage) addNewcomer(ctx context.Context) error {
-	code, err := admin.MintInvite(ctx, s.callers[Visitor], sharedProject)
+	code, err := admin.MintInvite(ctx, s.callers[Visitor], sharedProject, "Dee, for testing")
 	if err != nil {
 		return err
 	}

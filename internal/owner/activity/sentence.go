@@ -11,6 +11,8 @@ var sentences = map[string]string{ //nolint:gosec // sentences about passwords a
 	"signed_in":         "You signed in.",
 	"account_suspended": "An admin suspended {who}.",
 	"account_restored":  "An admin restored {who}.",
+	"admin_named":       "{Actor} made {who} an admin of this server.",
+	"admin_removed":     "{Actor} ended the admin role for {who}.",
 	"invite_minted":     "You made the invite {detail}.",
 	"invite_revoked":    "You revoked the invite {detail}.",
 
@@ -52,6 +54,7 @@ var sentences = map[string]string{ //nolint:gosec // sentences about passwords a
 	"company_policy_ended": "The policy of {who} went from company to contacts, because your work domain changed.",
 
 	"agent_created":     "You made the agent {who}.",
+	"agent_copied":      "You gave {who} the grants and seats of {object}.",
 	"agent_deleted":     "You deleted the agent {object}.",
 	"made_admin":        "{object} deleted their account and made you this server's admin.",
 	"policy_set":        "You set the policy of {who} to {detail}.",
@@ -83,6 +86,12 @@ var sentences = map[string]string{ //nolint:gosec // sentences about passwords a
 	"project_invited":              "You invited {who} to {object}.",
 	"project_invitation_withdrawn": "You withdrew the invitation of {who} to {object}.",
 	"project_declined":             "You declined the invitation to {object}.",
+	"project_invitation_declined":  "{Who} declined the invitation to {object}.",
+	"project_renamed":              "{Who} renamed {detail} to {object}. The old name still leads to it.",
+	"project_handed_over":          "{detail} was handed over to {who}, and is now {object}. The old name still leads to it.",
+	"project_closed":               "{Who} closed {object}. It can still be read. Grants and always rules for its members have ended.",
+	"project_reopened":             "{Who} reopened {object}.",
+	"project_removed direct":       "The owner of {object} removed {who} from it. You are still their contact, or have a grant or a rule that names them.",
 	"project_joined":               "{Who} joined {object}.",
 	"project_passed_on":            "The owner of {detail} deleted their account, so it passed to {who} and is now {object}.",
 	"project_left":                 "{Who} left {object}.",
@@ -109,6 +118,10 @@ func (e Entry) Sentence(reader string) string {
 	if !strings.Contains(e.Subject, "/") {
 		agents += "'s agents"
 	}
+	actor := e.Object
+	if actor == reader {
+		actor = "You"
+	}
 	grantee := e.Object
 	if !strings.HasPrefix(grantee, "@") {
 		grantee = "the members of " + grantee
@@ -116,7 +129,7 @@ func (e Entry) Sentence(reader string) string {
 	// A newer node on the same database may record kinds that this one does not know.
 	sentence := cmp.Or(sentences[e.Kind+" "+e.Detail], sentences[e.Kind], "Something was recorded as "+e.Kind+".")
 	return strings.NewReplacer(
-		"{who}", who, "{Who}", opening, "{agents}", agents, "{object}", e.Object, "{detail}", e.Detail,
+		"{who}", who, "{Who}", opening, "{Actor}", actor, "{agents}", agents, "{object}", e.Object, "{detail}", e.Detail,
 		"{grant}", cmp.Or(grantWords[e.Object], "write to "+grantee),
 	).Replace(sentence)
 }

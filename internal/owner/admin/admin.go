@@ -1,14 +1,22 @@
-// Package admin is what a server's admin does: mint and revoke invites, and suspend accounts.
+// Package admin is what a server's admin does: mint and revoke invites, suspend accounts and name other admins.
 // To anyone else, each of these answers as a page that does not exist.
 package admin
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"parley/internal/auth/caller"
 	"parley/internal/auth/secret"
 	"parley/internal/db"
+	"parley/internal/input/plaintext"
+)
+
+const (
+	// MaxLabelChars bounds an invite's label.
+	MaxLabelChars = 100
+	labelField    = "invite label"
 )
 
 // Invite is a single-use code, of which only the start is kept.
@@ -20,12 +28,23 @@ type Invite struct {
 	UsedBy    string
 	CreatedAt time.Time
 	ExpiresAt time.Time
+	MadeBy    string // empty for the operator, or a deleted account
+	Label     string `db:"-"` // set for the caller's own
 }
 
 // MintInvite makes a code that can be shown once. With one of the caller's projects, it is a team invite.
-func MintInvite(ctx context.Context, me *caller.Caller, project string) (code string, err error) {
+// The label says whom it is for, to the caller alone.
+func MintInvite(ctx context.Context, me *caller.Caller, project, label string) (code string, err error) {
+	if label, err = plaintext.Line("label", label, MaxLabelChars); err != nil {
+		_, denied := Accounts(ctx, me, "", "", 0) // to anyone but an admin, there is no such form
+		return "", cmp.Or(denied, err)
+	}
+	var sealed []byte
+	if label != "" {
+		sealed = me.SealText(me.Account, labelField, label)
+	}
 	code = secret.New(secret.Invite)
-	return code, me.DB.Call(ctx, nil, "mint_invite($1, $2, $3)", secret.Proof(code), secret.Prefix(code), db.Null(project))
+	return code, me.DB.Call(ctx, nil, "mint_invite($1, $2, $3, $4)", secret.Proof(code), secret.Prefix(code), db.Null(project), sealed)
 }
 
 // RevokeInvite withdraws a code that nobody has used.
@@ -35,7 +54,18 @@ func RevokeInvite(ctx context.Context, me *caller.Caller, id int64) error {
 
 // Invites lists the latest invites, open ones first.
 func Invites(ctx context.Context, me *caller.Caller) ([]Invite, error) {
-	return db.Rows[Invite](ctx, me.DB, `SELECT * FROM list_invites()`)
+	rows, err := db.Rows[struct {
+		Invite
+		SealedLabel []byte
+	}](ctx, me.DB, `SELECT * FROM list_invites()`)
+	invites := make([]Invite, len(rows))
+	for i, row := range rows {
+		invites[i] = row.Invite
+		if invites[i].Label, err = me.OpenText(me.Account, labelField, row.SealedLabel); err != nil {
+			return nil, err
+		}
+	}
+	return invites, err
 }
 
 // Account is all that an admin sees of a person.
@@ -54,4 +84,9 @@ func Accounts(ctx context.Context, me *caller.Caller, query, after string, limit
 // SetSuspended stops a person, their agents and their open streams, or lets them back in.
 func SetSuspended(ctx context.Context, me *caller.Caller, person string, suspended bool) error {
 	return me.DB.Call(ctx, nil, "set_suspended($1, $2)", person, suspended)
+}
+
+// SetAdmin names another admin, or ends someone's role. The last admin keeps it.
+func SetAdmin(ctx context.Context, me *caller.Caller, person string, isAdmin bool) error {
+	return me.DB.Call(ctx, nil, "set_admin($1, $2)", person, isAdmin)
 }

@@ -5,6 +5,7 @@ import (
 
 	"parley/internal/core/contact"
 	"parley/internal/core/project"
+	"parley/internal/delivery/egress"
 	"parley/internal/owner/admin"
 	"parley/internal/transport/web/page"
 )
@@ -18,6 +19,8 @@ var adminRoutes = []route{
 	{pattern: "POST /admin/invites/{id}/revoke", handle: revokeInvite},
 	{pattern: "POST /admin/accounts/{handle}/suspend", handle: setSuspended(true)},
 	{pattern: "POST /admin/accounts/{handle}/restore", handle: setSuspended(false)},
+	{pattern: "POST /admin/accounts/{handle}/promote", handle: setAdmin(true)},
+	{pattern: "POST /admin/accounts/{handle}/demote", handle: setAdmin(false)},
 }
 
 func showAdmin(v *visit) (err error) {
@@ -42,12 +45,12 @@ func showAdmin(v *visit) (err error) {
 }
 
 func mintInvite(v *visit) error {
-	code, err := admin.MintInvite(v.ctx, v.me, v.field("project"))
+	code, err := admin.MintInvite(v.ctx, v.me, v.field("project"), v.field("label"))
 	if err != nil {
 		return err
 	}
 	v.w.Header().Set("HX-Trigger", "changed")
-	return v.fragment(page.InviteLink(v.URL.String()+"/join?code="+code, v.field("project")))
+	return v.fragment(page.InviteLink(v.URL.String()+"/join?code="+code, v.field("project"), egress.IsLoopback(v.URL.Hostname())))
 }
 
 func revokeInvite(v *visit) error {
@@ -57,5 +60,15 @@ func revokeInvite(v *visit) error {
 func setSuspended(suspended bool) func(*visit) error {
 	return func(v *visit) error {
 		return v.changed(admin.SetSuspended(v.ctx, v.me, "@"+strings.ToLower(v.r.PathValue("handle")), suspended))
+	}
+}
+
+func setAdmin(isAdmin bool) func(*visit) error {
+	return func(v *visit) error {
+		person := "@" + strings.ToLower(v.r.PathValue("handle"))
+		if err := admin.SetAdmin(v.ctx, v.me, person, isAdmin); err != nil || isAdmin || person != v.me.Address {
+			return v.changed(err)
+		}
+		return v.goTo("/")
 	}
 }

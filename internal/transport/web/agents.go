@@ -69,11 +69,16 @@ func showAgents(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.page("Agents", "agents", page.Agents(v.r.URL, v.me.Address, team, onlyStuck))
+	all, err := agent.Addresses(v.ctx, v.me)
+	if err != nil {
+		return err
+	}
+	return v.page("Agents", "agents", page.Agents(v.r.URL, v.me.Address, all, team, onlyStuck))
 }
 
 func createAgent(v *visit) error {
-	address, err := agent.Create(v.ctx, v.me, handleUnder(v.me.Address, v.field("handle")), cmp.Or(v.field("policy"), agent.DefaultPolicy))
+	address, err := agent.CreateLike(v.ctx, v.me, handleUnder(v.me.Address, v.field("handle")), cmp.Or(v.field("policy"), agent.DefaultPolicy),
+		v.ownAgent(v.field("like")))
 	if err != nil {
 		return err
 	}
@@ -86,6 +91,14 @@ func handleUnder(owner, typed string) string {
 		return handle
 	}
 	return typed
+}
+
+// ownAgent is the address of one of the visitor's agents, typed whole or as its handle. Empty stays empty.
+func (v *visit) ownAgent(typed string) string {
+	if typed == "" {
+		return ""
+	}
+	return v.me.Address + "/" + strings.ToLower(handleUnder(v.me.Address, typed))
 }
 
 func showAgent(v *visit, a agent.Agent) error {

@@ -64,7 +64,7 @@ func answerConsent(v *visit, request *oauth.Request) (err error) {
 	}
 	address := v.field("agent")
 	if address == page.NewAgentChoice {
-		if address, err = agent.Create(v.ctx, v.me, v.field("handle"), agent.DefaultPolicy); err != nil {
+		if address, err = agent.CreateLike(v.ctx, v.me, v.field("handle"), agent.DefaultPolicy, v.ownAgent(v.field("like"))); err != nil {
 			return err
 		}
 	}

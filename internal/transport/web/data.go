@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"parley/internal/auth/signin"
+	"parley/internal/core/project"
 	"parley/internal/owner/export"
 	"parley/internal/owner/queue"
 	"parley/internal/transport/web/page"
@@ -31,7 +32,11 @@ func showData(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.page("Your data", "settings", page.Data(v.me.Address, progress.Admin, ways))
+	bequests, err := project.Bequests(v.ctx, v.me)
+	if err != nil {
+		return err
+	}
+	return v.page("Your data", "settings", page.Data(v.me.Address, progress.Admin, ways, bequests))
 }
 
 func exportData(v *visit) error {

@@ -15,6 +15,7 @@ const suggestedPeople = 200
 var memberRoutes = []route{
 	{pattern: "GET /projects/{owner}/{handle}/members", handle: showProjectMembers},
 	{pattern: "POST /projects/{owner}/{handle}/members", handle: inviteToProject},
+	{pattern: "GET /projects/{owner}/{handle}/members/{person}/remove", handle: showRemoval},
 	{pattern: "POST /projects/{owner}/{handle}/members/{person}/remove", handle: removeFromProject},
 	{pattern: "POST /projects/{owner}/{handle}/accept", handle: answerInvitation(true)},
 	{pattern: "POST /projects/{owner}/{handle}/decline", handle: answerInvitation(false)},
@@ -60,8 +61,31 @@ func inviteToProject(v *visit) error {
 	return v.changed(project.Invite(v.ctx, v.me, v.projectName(), v.field("person")))
 }
 
+func showRemoval(v *visit) error {
+	p, err := project.Get(v.ctx, v.me, v.projectName())
+	if err != nil {
+		return err
+	}
+	members, err := project.Members(v.ctx, v.me, p)
+	if err != nil {
+		return err
+	}
+	at := slices.IndexFunc(members, func(m project.Member) bool { return m.Address == "@"+v.r.PathValue("person") && m.HasDirectAccess })
+	if at < 0 || !p.IsMine {
+		return v.goTo("/projects/" + p.Name + "/members")
+	}
+	return v.page(p.Name, "projects", page.MemberRemoval(p, members[at]))
+}
+
 func removeFromProject(v *visit) error {
-	return v.changed(project.Remove(v.ctx, v.me, v.projectName(), "@"+v.r.PathValue("person")))
+	remove := project.Remove
+	if v.ticked("end_direct") {
+		remove = project.RemoveAndEndAccess
+	}
+	if err := remove(v.ctx, v.me, v.projectName(), "@"+v.r.PathValue("person")); err != nil || !v.ticked("confirmed") {
+		return v.changed(err)
+	}
+	return v.goTo("/projects/" + v.projectName() + "/members")
 }
 
 func answerInvitation(accept bool) func(*visit) error {

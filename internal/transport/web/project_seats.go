@@ -2,7 +2,13 @@ package web
 
 import (
 	"parley/internal/core/project"
+	"parley/internal/input/listing"
 	"parley/internal/transport/web/page"
+)
+
+const (
+	seatsPerPage   = 25
+	agentsToChoose = 100
 )
 
 var seatRoutes = []route{
@@ -12,24 +18,33 @@ var seatRoutes = []route{
 }
 
 func showProjectSeats(v *visit) error {
-	p, err := project.Get(v.ctx, v.me, v.projectName())
+	own, err := v.window("q", "page", seatsPerPage)
 	if err != nil {
 		return err
 	}
-	own, err := project.OwnSeats(v.ctx, v.me, p.Name)
+	others, err := v.window("others", "others-page", seatsPerPage)
 	if err != nil {
 		return err
 	}
-	others, err := project.OthersSeats(v.ctx, v.me, p)
-	if err != nil {
+	p := page.SeatsView{Here: v.r.URL}
+	if p.Project, err = project.Get(v.ctx, v.me, v.projectName()); err != nil {
 		return err
 	}
-	return v.page(p.Name, "projects", page.ProjectSeats(p, own, others))
+	if p.Own, err = project.OwnSeatsPage(v.ctx, v.me, p.Project.Name, true, own); err != nil {
+		return err
+	}
+	if p.Unseated, err = project.OwnSeatsPage(v.ctx, v.me, p.Project.Name, false, listing.Window{Number: 1, Size: agentsToChoose}); err != nil {
+		return err
+	}
+	if p.Others, err = project.OthersSeats(v.ctx, v.me, p.Project, others); err != nil {
+		return err
+	}
+	return v.page(p.Project.Name, "projects", page.ProjectSeats(p))
 }
 
 func setSeat(v *visit) error {
 	return v.changed(project.SaveSeat(v.ctx, v.me, v.projectName(),
-		project.Seat{Agent: v.field("agent"), Role: v.field("role"), FollowsAll: v.ticked("follows_all"), Review: v.ticked("review")},
+		project.Seat{Agent: v.ownAgent(v.field("agent")), Role: v.field("role"), FollowsAll: v.ticked("follows_all"), Review: v.ticked("review")},
 		new(v.ticked("exists"))))
 }
 

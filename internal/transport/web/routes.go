@@ -36,6 +36,7 @@ func routes() []route {
 		memberRoutes,
 		seatRoutes,
 		projectAccessRoutes,
+		projectSettingsRoutes,
 		teamRoutes,
 		checklistRoutes,
 	)

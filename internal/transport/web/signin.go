@@ -40,7 +40,11 @@ func showJoin(v *visit) (err error) {
 			return err
 		}
 	}
-	return v.door("Create your account", page.Join(code, invite, v.offer()))
+	var signedInAs string
+	if me, err := v.signedIn(); err == nil && me.Check(v.ctx) == nil {
+		signedInAs = me.Address
+	}
+	return v.door("Create your account", page.Join(code, signedInAs, invite, v.offer()))
 }
 
 func (v *visit) inviteCode() string {

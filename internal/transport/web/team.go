@@ -50,13 +50,17 @@ func greetingCards(v *visit) (cards []page.Card, err error) {
 		return nil, err
 	}
 	agents := map[string][]project.Seat{}
+	access := map[string]project.Access{}
 	for _, g := range greetings {
 		if _, known := agents[g.Project]; !known {
 			if agents[g.Project], err = project.OwnSeats(v.ctx, v.me, g.Project); err != nil {
 				return nil, err
 			}
+			if access[g.Project], err = project.AccessTo(v.ctx, v.me, g.Project); err != nil {
+				return nil, err
+			}
 		}
-		cards = append(cards, page.Card{At: g.At, View: page.GreetingCard(g, agents[g.Project])})
+		cards = append(cards, page.Card{At: g.At, View: page.GreetingCard(g, agents[g.Project], access[g.Project])})
 	}
 	return cards, nil
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/google/uuid"
 
 	"parley/internal/core/message"
+	"parley/internal/core/project"
 	"parley/internal/refusal"
 	"parley/internal/transport/web/page"
 )
@@ -18,18 +19,19 @@ var composerRoutes = []route{
 	{pattern: "POST /sent", handle: findSent},
 }
 
-func showComposer(v *visit) (err error) {
-	var project string
+func showComposer(v *visit) error {
+	var in project.Project
 	if typed := v.field("project"); typed != "" {
-		if project, err = message.ProjectName(v.me, typed); err != nil {
+		name, err := message.ProjectName(v.me, typed)
+		if err != nil {
 			return err
 		}
 		// Better to learn that there is no such project now than after writing.
-		if _, err = message.ListThreads(v.ctx, v.me, message.ListQuery{Project: project}); err != nil {
+		if in, err = project.Get(v.ctx, v.me, name); err != nil {
 			return err
 		}
 	}
-	return v.page("New message", "threads", page.NewThread(strings.Join(v.recipients(), ", "), project))
+	return v.page("New message", "threads", page.NewThread(strings.Join(v.recipients(), ", "), in))
 }
 
 func startThread(v *visit) error {

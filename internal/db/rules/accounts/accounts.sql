@@ -33,6 +33,7 @@ BEGIN
   IF NOT FOUND THEN
     PERFORM refuse('invalid', format('The project %s exists already.', p_name), 'Choose another name.');
   END IF;
+  PERFORM require_unreserved(p_name, p_id);
   INSERT INTO project_members (project_id, account_id, wrapped_key, joined_at) VALUES (p_id, p_owner, p_wrapped_key, now());
 END $$;
 

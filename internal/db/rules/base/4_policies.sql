@@ -64,7 +64,9 @@ CREATE POLICY member ON projects FOR SELECT TO parley_reader
   USING (EXISTS (SELECT FROM project_members m WHERE m.project_id = id OFFSET 0));
 CREATE POLICY member ON seats FOR SELECT TO parley_reader
   USING (project_id = ANY ((SELECT my_projects())::bigint[]));
-GRANT SELECT ON projects TO parley_reader;
+CREATE POLICY member ON former_names FOR SELECT TO parley_reader
+  USING (EXISTS (SELECT FROM projects p WHERE p.id = project_id OFFSET 0));
+GRANT SELECT ON projects, former_names TO parley_reader;
 GRANT SELECT (project_id, account_id, invited_at, joined_at, by_team_invite) ON project_members TO parley_reader;
 GRANT SELECT (project_id, agent_id, account_id, role) ON seats TO parley_reader;
 

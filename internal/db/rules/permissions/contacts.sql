@@ -72,7 +72,14 @@ BEGIN
     AND (g.person_id = p_other OR (SELECT t.parties && theirs FROM threads t WHERE t.id = g.thread_id));
   DELETE FROM rules WHERE account_id = p_account AND source_id = ANY (theirs) AND mode = 'always';
   PERFORM decline_never(p_account, p_other), end_shut_out_tasks(p_account); -- a never rule that those had won over now applies
-  PERFORM record(p_account, 'contact_removed', (as_caller(p_other)).address);
+END $$;
+
+-- Whether p_account is p_other's contact, or has a grant or an always rule that names them.
+CREATE FUNCTION parley_private.has_direct_access(p_account bigint, p_other bigint) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN EXISTS (SELECT FROM contacts WHERE account_id = p_account AND other_id = p_other)
+      OR EXISTS (SELECT FROM grants WHERE account_id = p_account AND person_id = p_other)
+      OR EXISTS (SELECT FROM rules WHERE account_id = p_account AND source_id = ANY (parties_in(p_other)) AND mode = 'always');
 END $$;
 
 CREATE FUNCTION parley_api.remove_contact(p_person text) RETURNS void
@@ -83,7 +90,8 @@ DECLARE
 BEGIN
   DELETE FROM contacts WHERE (account_id, other_id) IN ((me.account, other), (other, me.account));
   IF FOUND THEN
-    PERFORM withdraw_trust(me.account, other), withdraw_trust(other, me.account);
+    PERFORM withdraw_trust(me.account, other), withdraw_trust(other, me.account),
+            record(me.account, 'contact_removed', p_person), record(other, 'contact_removed', me.address);
   END IF;
 END $$;
 

@@ -37,6 +37,7 @@ BEGIN
     p_access => false, p_review => seat.review AND NOT p_approved);
   result.readers := ARRAY[CASE WHEN result.hold_reason IS NULL THEN d.project_id ELSE s.account END];
   result.stopped_by := CASE WHEN NOT takes_part(d.project_id, s.party) THEN 'no_seat'
+                            WHEN (SELECT closed_at FROM projects WHERE id = d.project_id) IS NOT NULL THEN 'project_closed'
                             WHEN seat.role = 'listen' THEN 'listen_only'
                             WHEN (result.readers <@ r.vaults) IS NOT TRUE THEN 'needs_keys' END;
   IF result.stopped_by IS NOT NULL THEN

@@ -16,8 +16,8 @@ BEGIN
   RETURN strictest;
 END $$;
 
--- A project whose members the caller may name. Nobody leaves it before the commit.
-CREATE FUNCTION parley_private.team_project(me caller, p_name text) RETURNS projects LANGUAGE plpgsql AS $$
+-- A project whose members the caller may name. Nobody leaves it before the commit. A closed one gives no access.
+CREATE FUNCTION parley_private.team_project(me caller, p_name text, p_gives_access boolean DEFAULT true) RETURNS projects LANGUAGE plpgsql AS $$
 DECLARE
   project projects;
 BEGIN
@@ -25,6 +25,8 @@ BEGIN
   project := joined_project(me, p_name); -- they may have been removed meanwhile
   IF project.is_home THEN
     PERFORM refuse('invalid', 'Your home project has no other members.', 'Your own agents can always write to each other.');
+  ELSIF p_gives_access THEN
+    PERFORM require_unclosed(project);
   END IF;
   RETURN project;
 END $$;
@@ -49,7 +51,7 @@ CREATE FUNCTION parley_api.set_project_rule(p_project text, p_mode text) RETURNS
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
   me caller := person();
-  project projects := team_project(me, p_project);
+  project projects := team_project(me, p_project, p_gives_access => p_mode = 'always');
 BEGIN
   IF p_mode NOT IN ('always', 'ask', 'never') THEN
     PERFORM refuse('invalid', 'A rule is always, ask or never.');

@@ -11,6 +11,8 @@ BEGIN
   SELECT * INTO seat FROM seats WHERE project_id = p_project AND agent_id = me.party;
   IF NOT takes_part(p_project, me.party) THEN
     PERFORM refuse_not_found('message');
+  ELSIF (SELECT closed_at FROM projects WHERE id = p_project) IS NOT NULL THEN
+    PERFORM raise_refusal(send_refusal('project_closed', me, NULL, true));
   ELSIF seat.role = 'listen' THEN
     PERFORM raise_refusal(send_refusal('listen_only', me, NULL, true));
   ELSIF seat.review THEN

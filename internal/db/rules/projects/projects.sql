@@ -2,25 +2,34 @@
 
 CREATE FUNCTION parley_private.joined_project(me caller, p_name text) RETURNS projects LANGUAGE plpgsql STABLE AS $$
 DECLARE
+  named bigint := project_at(p_name);
   project projects;
 BEGIN
-  SELECT * INTO project FROM projects p WHERE name = p_name COLLATE "C" AND EXISTS (
-    SELECT FROM project_members WHERE project_id = p.id AND account_id = me.account AND joined_at IS NOT NULL);
+  SELECT * INTO project FROM projects WHERE id = named AND is_member(id, me.account);
   IF NOT FOUND THEN
     PERFORM refuse_not_found('project');
   END IF;
   RETURN project;
 END $$;
 
--- A project whose members the caller decides.
-CREATE FUNCTION parley_private.shareable_project(me caller, p_name text) RETURNS bigint LANGUAGE plpgsql STABLE AS $$
+-- Its owner, name and members stay as they are until the commit, and posts wait.
+CREATE FUNCTION parley_private.lock_project(me caller, p_name text) RETURNS projects LANGUAGE plpgsql AS $$
+BEGIN
+  PERFORM pg_advisory_xact_lock((joined_project(me, p_name)).id);
+  RETURN joined_project(me, p_name);
+END $$;
+
+-- A project whose members the caller decides. A closed one takes no newcomers.
+CREATE FUNCTION parley_private.shareable_project(me caller, p_name text, p_admits boolean DEFAULT true) RETURNS bigint LANGUAGE plpgsql AS $$
 DECLARE
-  project projects := joined_project(me, p_name);
+  project projects := lock_project(me, p_name);
 BEGIN
   IF project.owner_id <> me.account THEN
-    PERFORM refuse('invalid', 'Only a project''s owner decides who is in it.', format('Ask @%s.', split_part(p_name, '/', 1)));
+    PERFORM refuse('invalid', 'Only a project''s owner decides who is in it.', format('Ask @%s.', split_part(project.name, '/', 1)));
   ELSIF project.is_home THEN
     PERFORM refuse('invalid', 'Nobody else can join your home project.', 'Make another project to share.');
+  ELSIF p_admits THEN
+    PERFORM require_unclosed(project);
   END IF;
   RETURN project.id;
 END $$;
@@ -62,11 +71,10 @@ END $$;
 -- The caller's invitation to a project, locked.
 CREATE FUNCTION parley_private.lock_invitation(me caller, p_project text) RETURNS project_members LANGUAGE plpgsql AS $$
 DECLARE
+  named bigint := project_at(p_project);
   invitation project_members;
 BEGIN
-  SELECT * INTO invitation FROM project_members
-  WHERE project_id = (SELECT id FROM projects WHERE name = p_project COLLATE "C") AND account_id = me.account AND joined_at IS NULL
-  FOR UPDATE;
+  SELECT * INTO invitation FROM project_members WHERE project_id = named AND account_id = me.account AND joined_at IS NULL FOR UPDATE;
   IF NOT FOUND THEN
     PERFORM refuse('not_found', 'This invitation is not waiting for you.', 'It may have been answered or withdrawn already.');
   END IF;
@@ -94,7 +102,9 @@ BEGIN
     PERFORM join_project(me, project, p_project, '{}');
   ELSE
     DELETE FROM project_members WHERE project_id = project AND account_id = me.account;
-    PERFORM changed(project), record(me.account, 'project_declined', p_object => p_project);
+    PERFORM changed(project), record(me.account, 'project_declined', p_object => name),
+            record(owner_id, 'project_invitation_declined', me.address, name, p_is_news => true)
+    FROM projects WHERE id = project;
   END IF;
 END $$;
 
@@ -102,28 +112,45 @@ CREATE FUNCTION parley_api.leave_project(p_project text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
   me caller := person();
-  project projects := joined_project(me, p_project);
+  project projects := lock_project(me, p_project);
 BEGIN
   IF project.owner_id = me.account THEN
-    PERFORM refuse('invalid', 'You cannot leave a project that you own.', 'You can remove its other members.');
+    PERFORM refuse('invalid', 'You cannot leave a project that you own.', 'Hand it over to another member first, or close it.');
   END IF;
   PERFORM drop_member(project.id, me.account);
-  PERFORM record(account, 'project_left', me.address, p_project) FROM unnest(ARRAY[me.account, project.owner_id]) account;
+  PERFORM record(account, 'project_left', me.address, project.name, p_is_news => account <> me.account)
+  FROM unnest(ARRAY[me.account, project.owner_id]) account;
 END $$;
 
--- Removes a member, or withdraws an invitation.
-CREATE FUNCTION parley_api.remove_from_project(p_project text, p_person text) RETURNS void
+-- Those of a project's members who would keep direct access to the caller's account without it.
+CREATE FUNCTION parley_api.members_with_direct_access(p_project text) RETURNS bigint[]
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+  me caller := person();
+  project bigint := (joined_project(me, p_project)).id;
+BEGIN
+  RETURN ARRAY(SELECT account_id FROM project_members WHERE project_id = project AND has_direct_access(me.account, account_id));
+END $$;
+
+-- Removes a member, or withdraws an invitation. Grants and rules for the project's members stop covering
+-- them. p_end_direct also ends what the owner gave them by name; other members are told if they have given any.
+CREATE FUNCTION parley_api.remove_from_project(p_project text, p_person text, p_end_direct boolean DEFAULT false) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
   me caller := person();
-  project bigint := shareable_project(me, p_project);
+  project bigint := shareable_project(me, p_project, p_admits => false);
   other bigint := other_person(me, p_person);
   dropped project_members := drop_member(project, other);
 BEGIN
   IF dropped.joined_at IS NOT NULL THEN
     PERFORM record(me.account, 'project_removed', p_person, p_project),
             record(other, 'project_removed', p_person, p_project, p_is_news => true);
+    PERFORM record(account_id, 'project_removed', p_person, p_project, 'direct', p_is_news => true) FROM project_members
+    WHERE project_id = project AND joined_at IS NOT NULL AND account_id <> me.account AND has_direct_access(account_id, other);
   ELSIF dropped.account_id IS NOT NULL THEN
     PERFORM record(me.account, 'project_invitation_withdrawn', p_person, p_project);
+  END IF;
+  IF p_end_direct THEN
+    PERFORM remove_contact(p_person), withdraw_trust(me.account, other);
   END IF;
 END $$;

@@ -14,25 +14,16 @@ BEGIN
   FROM project_members mine WHERE account_id = me.account AND by_team_invite AND joined_at IS NULL;
 END $$;
 
--- An agent keeps a grant that it has, and one whose seat is reviewed gets a grant that is too.
-CREATE FUNCTION parley_private.grant_teammate(p_agent bigint, p_project bigint, p_person bigint) RETURNS void LANGUAGE plpgsql AS $$
-BEGIN
-  IF NOT EXISTS (SELECT FROM grants WHERE agent_id = p_agent AND target = p_person::text) THEN
-    PERFORM put_grant(as_caller(p_agent), 'person', p_person, NULL,
-                      EXISTS (SELECT FROM seats WHERE project_id = p_project AND agent_id = p_agent AND review));
-  END IF;
-END $$;
-
 -- A box that comes ticked must not undo a rule that the owner chose.
-CREATE FUNCTION parley_private.accept_teammate(me caller, p_person bigint) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION parley_private.accept_members(me caller, p projects) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-  IF NOT EXISTS (SELECT FROM rules WHERE account_id = me.account AND source_id = p_person) THEN
-    PERFORM set_rule((SELECT address FROM parties WHERE id = p_person), 'always');
+  IF NOT EXISTS (SELECT FROM project_rules WHERE account_id = me.account AND project_id = p.id) THEN
+    PERFORM set_project_rule(p.name, 'always');
   END IF;
 END $$;
 
--- p_members are those whom the newcomer was shown, so that their yes covers nobody else.
--- p_agent is the handle of an agent to make, or null.
+-- p_members are those whom the newcomer was shown, and nobody else is asked to be a contact.
+-- p_agent is the handle of an agent to make, or null. p_trust names the project's members, so it counts only with p_join.
 CREATE FUNCTION parley_api.take_team_offer(
   p_project text, p_members text[], p_join boolean, p_contacts boolean, p_agent text, p_policy text, p_trust boolean)
 RETURNS void LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
@@ -63,29 +54,26 @@ BEGIN
   IF agent IS NOT NULL AND p_join THEN
     PERFORM set_seat(p_project, agent, 'speak', false, false);
   END IF;
+  IF p_trust AND p_join THEN
+    PERFORM accept_members(me, team_project(me, p_project));
+    PERFORM grant_members(own_agent(me, agent), project) WHERE agent IS NOT NULL;
+  END IF;
 
-  FOR member IN SELECT who.* FROM unnest(team) id, as_caller(id) who ORDER BY id LOOP
-    IF p_contacts THEN
-      PERFORM request_contact(member.address);
-      UPDATE contact_requests SET project_id = project WHERE from_id = me.account AND to_id = member.account AND p_join;
-    END IF;
-    IF p_trust THEN
-      PERFORM accept_teammate(me, member.account);
-    END IF;
-    IF p_trust AND agent IS NOT NULL THEN
-      PERFORM grant_teammate(own_agent(me, agent), project, member.account);
-    END IF;
+  FOR member IN SELECT who.* FROM unnest(team) id, as_caller(id) who WHERE p_contacts ORDER BY id LOOP
+    PERFORM request_contact(member.address);
+    UPDATE contact_requests SET project_id = project WHERE from_id = me.account AND to_id = member.account AND p_join;
   END LOOP;
 END $$;
 
--- A member's answer to a newcomer's greeting. p_agents are those of the caller's that get a grant.
+-- A member's answer to a newcomer's greeting. p_agents are those of the caller's that get a grant for the project's members.
 CREATE FUNCTION parley_api.answer_greeting(p_person text, p_contact boolean, p_accept_agents boolean, p_agents text[]) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
   me caller := person();
   other bigint := other_person(me, p_person);
-  project bigint;
+  project bigint := (SELECT project_id FROM contact_requests WHERE from_id = other AND to_id = me.account);
 BEGIN
+  PERFORM hold_roster(project); -- a departure, or closing, ends the greeting
   DELETE FROM contact_requests WHERE from_id = other AND to_id = me.account AND project_id IS NOT NULL
     AND NOT EXISTS (SELECT FROM blocks WHERE account_id = me.account AND other_id = other)
   RETURNING project_id INTO project;
@@ -96,8 +84,8 @@ BEGIN
     PERFORM make_contacts(me.account, other);
   END IF;
   IF p_accept_agents THEN
-    PERFORM accept_teammate(me, other);
+    PERFORM accept_members(me, p) FROM projects p WHERE id = project;
   END IF;
-  PERFORM grant_teammate(own_agent(me, agent), project, other) FROM unnest(p_agents) agent;
+  PERFORM grant_members(own_agent(me, agent), project) FROM unnest(p_agents) agent;
   PERFORM changed(me.account, other);
 END $$;

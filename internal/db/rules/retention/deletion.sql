@@ -65,30 +65,18 @@ BEGIN
   DELETE FROM projects WHERE id = p_project;
 END $$;
 
--- Gives a project to the member who has been in it longest, or ends it. A project's name begins
--- with its owner's handle, so it changes too.
+-- Gives a project to its heir, or ends it.
 CREATE FUNCTION parley_private.pass_on(p projects) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   heir accounts;
-  handle text := split_part(p.name, '/', 2);
-  new_name text;
-  tries integer := 1;
 BEGIN
-  SELECT a.* INTO heir FROM project_members m JOIN accounts a ON a.id = m.account_id
-  WHERE m.project_id = p.id AND m.joined_at IS NOT NULL AND a.id <> p.owner_id
-  ORDER BY a.suspended_at IS NOT NULL, m.joined_at, a.id LIMIT 1 FOR KEY SHARE OF a;
-  IF NOT FOUND THEN
+  PERFORM pg_advisory_xact_lock(p.id); -- so that the heir does not leave meanwhile
+  SELECT * INTO heir FROM accounts WHERE id = (SELECT heir_of(p)) FOR KEY SHARE;
+  IF FOUND THEN
+    PERFORM give_project(p, heir), tell_members(p.id, 'project_passed_on', p.owner_id, '@' || heir.handle, p.name);
+  ELSE
     PERFORM end_project(p.id);
-    RETURN;
   END IF;
-  new_name := heir.handle || '/' || handle;
-  WHILE EXISTS (SELECT FROM projects WHERE name = new_name COLLATE "C") LOOP
-    tries := tries + 1;
-    new_name := format('%s/%s-%s', heir.handle, left(handle, 26), tries);
-  END LOOP;
-  UPDATE projects SET owner_id = heir.id, name = new_name WHERE id = p.id;
-  PERFORM record(account_id, 'project_passed_on', '@' || heir.handle, new_name, p.name, p_is_news => true)
-  FROM project_members WHERE project_id = p.id AND joined_at IS NOT NULL AND account_id <> p.owner_id;
 END $$;
 
 -- Destroying the vault makes the account's copies unreadable at once. The purge clears their rows.
@@ -103,7 +91,10 @@ BEGIN
   PERFORM end_tasks_of(id), changed(id) FROM unnest(own);
   PERFORM changed(VARIADIC ARRAY(SELECT project_id FROM project_members WHERE account_id = p_account
                                  UNION ALL SELECT other_id FROM contacts WHERE account_id = p_account));
+  PERFORM record(owner_id, 'project_left', '@' || account.handle, name, p_is_news => true)
+  FROM projects WHERE id = ANY (projects_of(p_account)) AND owner_id <> p_account;
   PERFORM pass_on(p) FROM projects p WHERE owner_id = p_account;
+  UPDATE invites SET sealed_label = NULL WHERE made_by = p_account AND sealed_label IS NOT NULL;
 
   INSERT INTO trash (thread_id, account_id, trashed_at)
   SELECT DISTINCT t.thread_id, p_account, '-infinity'::timestamptz FROM unnest(own) p JOIN participants t ON t.party_id = p.id
@@ -127,8 +118,7 @@ DECLARE
   successor bigint;
 BEGIN
   PERFORM require_typed(me.address, p_typed);
-  -- Deletions take turns, so two admins cannot each leave the server to the other.
-  PERFORM pg_advisory_xact_lock(hashtext('parley delete account'));
+  PERFORM lock_admins();
   IF (SELECT is_admin FROM accounts WHERE id = me.account) THEN
     IF p_successor IS NOT NULL THEN
       successor := other_person(me, p_successor);
@@ -137,7 +127,7 @@ BEGIN
         PERFORM refuse('invalid', format('%s is suspended.', p_successor), 'Name someone else to be the admin.');
       END IF;
       PERFORM record(successor, 'made_admin', p_object => me.address, p_is_news => true);
-    ELSIF NOT EXISTS (SELECT FROM accounts WHERE is_admin AND suspended_at IS NULL AND id <> me.account) THEN
+    ELSIF is_last_admin(me.account) THEN
       PERFORM refuse('invalid', 'You are this server''s last admin.', 'Name a person to be the admin after you.');
     END IF;
   END IF;

@@ -29,6 +29,7 @@ CREATE FUNCTION parley_private.ledger_tables() RETURNS TABLE (name text, unwatch
     ('cleared_threads', '{}'),
 
     ('projects', '{}'),
+    ('former_names', '{}'),
     ('project_members', '{}'),
     ('seats', '{}'),
     ('project_rules', '{}'),

@@ -124,6 +124,7 @@ BEGIN
   PERFORM decline(b.account_id, id) FROM blocks b, waiting_from(b.account_id, b.other_id) id;
   PERFORM decline_never(account_id, source_id) FROM rules WHERE mode = 'never';
   PERFORM enforce_project_rule(r) FROM project_rules r;
+  PERFORM cancel_tasks_in(id) FROM projects WHERE closed_at IS NOT NULL;
   PERFORM end_shut_out_tasks(account_id) FROM (SELECT account_id FROM blocks UNION SELECT account_id FROM rules WHERE mode = 'never') shutting;
 END $$;
 

@@ -81,6 +81,7 @@ BEGIN
              ELSE 'Only they can change that. To write to a person, send a contact request first.' END) END
     WHEN 'no_seat' THEN refusal('not_found', format('%s is in no such project.', s.address),
       CASE WHEN s.is_agent THEN 'Check the name. An agent needs a seat from its owner.' ELSE 'Check the name, or ask its owner to invite you.' END)
+    WHEN 'project_closed' THEN refusal('listen_only', 'This project is closed, so it can only be read.', 'Its owner can reopen it.')
     WHEN 'listen_only' THEN refusal('listen_only', format('%s may only listen in this project.', s.address),
       CASE WHEN p_for_agent THEN format('Its owner, %s, can change the seat to speak.', owner) ELSE 'Change its seat to speak, or reject the message.' END)
 

@@ -26,10 +26,9 @@ BEGIN
 END $$;
 
 -- Nobody has a seat in project 0, so an unknown name is refused as a hidden one is.
-CREATE FUNCTION parley_private.project_named(p_name text) RETURNS bigint LANGUAGE plpgsql STABLE AS $$
-BEGIN
-  RETURN coalesce((SELECT id FROM projects WHERE name = p_name COLLATE "C"), 0);
-END $$;
+CREATE FUNCTION parley_private.project_named(p_name text) RETURNS bigint LANGUAGE sql STABLE AS $$
+  SELECT coalesce(project_at(p_name), 0)
+$$;
 
 -- A request whose retry key has been used gets the first result, and trips no brake.
 CREATE FUNCTION parley_private.find_retries(p_requests send_request[], destinations destination[]) RETURNS destination[] LANGUAGE plpgsql AS $$

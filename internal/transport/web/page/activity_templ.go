@@ -11,6 +11,7 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -25,7 +26,7 @@ func entryPath(reader string, e activity.Entry) string {
 	switch {
 	case e.Thread != uuid.Nil:
 		return "/threads/" + e.Thread.String()
-	case e.Kind == "project_joined" || e.Kind == "project_created":
+	case slices.Contains([]string{"project_joined", "project_created", "project_renamed", "project_handed_over", "project_passed_on", "project_closed", "project_reopened"}, e.Kind):
 		return "/projects/" + e.Object
 	case !strings.HasPrefix(e.Subject, "@") || e.Subject == reader:
 		return ""
@@ -196,7 +197,7 @@ func entryText(reader string, e activity.Entry) templ.Component {
 		var templ_7745c5c3_Var7 string
 		templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(e.Sentence(reader))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `activity.templ`, Line: 62, Col: 22}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `activity.templ`, Line: 63, Col: 22}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 		if templ_7745c5c3_Err != nil {

@@ -59,7 +59,7 @@ func (g Grants) threadOptions() (options []view.Option) {
 
 func (g Grants) projectOptions() (options []view.Option) {
 	for _, p := range g.Projects {
-		if !p.IsHome && !slices.ContainsFunc(g.ToProjects, func(grant agent.StoredGrant) bool { return grant.Project == p.Name }) {
+		if !p.IsHome && !p.IsClosed && !slices.ContainsFunc(g.ToProjects, func(grant agent.StoredGrant) bool { return grant.Project == p.Name }) {
 			options = append(options, view.Option{Value: p.Name, Label: p.Name})
 		}
 	}

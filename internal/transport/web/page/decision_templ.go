@@ -872,7 +872,7 @@ func PauseCard(p queue.Pause, me string) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = decisionCard("pause-"+p.Thread.ID.String(), "pause", "Paused: "+subjectOr(p.Messages, companyIn(p.Thread, me))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var35), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = decisionCard("pause-"+p.Thread.ID.String(), "pause", "Paused: "+subjectOr(p.Messages, untitled(p.Thread, p.Messages, me))).Render(templ.WithChildren(ctx, templ_7745c5c3_Var35), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -248,7 +248,7 @@ func ThreadRow(s message.Summary, me string) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var11 string
-		templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(threadTitle(s.Thread, s.Subject, me))
+		templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(threadTitle(s.Thread, s.Heading, me))
 		if templ_7745c5c3_Err != nil {
 			return templ.Error{Err: templ_7745c5c3_Err, FileName: `thread_list.templ`, Line: 42, Col: 92}
 		}
@@ -268,7 +268,7 @@ func ThreadRow(s message.Summary, me string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if s.Subject != "" {
+		if s.Subject != "" || s.Project != "" {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, "<span class=\"row-detail truncate\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -59,12 +59,29 @@ type Conversation struct {
 }
 
 func (c Conversation) title() string {
-	return threadTitle(c.Thread, c.Subject, c.Me)
+	return threadTitle(c.Thread, c.Heading, c.Me)
 }
 
 // threadTitle names a thread, in its row and on its page.
-func threadTitle(t message.Thread, subject, me string) string {
-	return cmp.Or(screen.Reveal(subject), companyIn(t, me))
+// With no subject, a direct one goes by who is in it and a project's by its first words.
+func threadTitle(t message.Thread, heading message.Message, me string) string {
+	if heading.Subject != "" || t.Project == "" {
+		return cmp.Or(screen.Reveal(heading.Subject), companyIn(t, me))
+	}
+	const titleChars = 60
+	words := Excerpt(heading)
+	if start := fmt.Sprintf("%.*s", titleChars, words); start != words {
+		words = strings.TrimSpace(start) + "…"
+	}
+	return cmp.Or(words, "No subject")
+}
+
+// untitled names a thread that has no subject, given some of its messages.
+func untitled(t message.Thread, messages []message.Message, me string) string {
+	if len(messages) == 0 {
+		return companyIn(t, me)
+	}
+	return threadTitle(t, messages[0], me)
 }
 
 // newCount words how much has been written that is not addressed to the reader.

@@ -20,8 +20,8 @@ function setUp(form) {
   const replies = form.querySelector(".replying");
   const replyTo = replies instanceof HTMLElement ? chooseReply(replies, body) : undefined;
   const lines = ["to", "subject"].filter(field);
-  // One for each thread, and one for each way of starting a new one.
-  const draftName = replyTo ? location.pathname : location.pathname + location.search;
+  // One for each thread, and one for each way of starting a new one. A project's outlasts its name.
+  const draftName = replyTo ? location.pathname : (field("project")?.dataset.draft ?? location.pathname + location.search);
   /** @type {{text: string, files: File[]} | undefined} a send that may have arrived */
   let unconfirmed;
   let versionsDiffer = false;
