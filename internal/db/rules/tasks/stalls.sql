@@ -9,6 +9,10 @@ BEGIN
       AND (m.state = 'held' OR EXISTS (SELECT FROM copies WHERE message_id = s.message_id AND (folder = 'requests') IS TRUE OFFSET 0)));
 END $$;
 
+CREATE FUNCTION parley_private.has_waited(p_since timestamptz) RETURNS boolean LANGUAGE sql STABLE AS $$
+  SELECT p_since < now() - interval '10 minutes'
+$$;
+
 -- Why an open task is not getting on, or null:
 --
 --   unseated   its worker can no longer speak in the project
@@ -23,7 +27,7 @@ BEGIN
     RETURN 'unseated';
   ELSIF k.state = 'working' AND NOT is_present(k.worker_id, k.session) THEN
     stall := 'abandoned';
-  ELSIF k.state = 'submitted' AND k.changed_at < now() - interval '10 minutes' THEN
+  ELSIF k.state = 'submitted' AND has_waited(k.changed_at) THEN
     stall := CASE WHEN k.is_for_all AND k.worker_id IS NOT NULL AND NOT is_agent_present(k.worker_id) THEN 'abandoned' ELSE 'unclaimed' END;
   END IF;
   RETURN CASE WHEN stall IS NOT NULL AND NOT awaits_owner(k) THEN stall END;
@@ -38,12 +42,12 @@ BEGIN
               WHEN (SELECT last_seen_at FROM sessions WHERE agent_id = k.worker_id AND number = k.session) > k.told_at THEN stall END;
 END $$;
 
--- The first part of the condition is that of an index.
+-- The first part of the condition is that of an index. The second spares a call for each new task on a busy server.
 CREATE FUNCTION parley_private.stalled_tasks(p_limit integer) RETURNS uuid[] LANGUAGE sql STABLE AS $$
   SELECT ARRAY(
     SELECT id FROM tasks k
     WHERE is_open AND (state = 'working' OR state = 'submitted' AND told_at IS NULL OR project_id IS NOT NULL AND worker_id IS NOT NULL)
-      AND new_stall_of(k) IS NOT NULL ORDER BY changed_at LIMIT p_limit)
+      AND CASE WHEN state = 'working' OR project_id IS NOT NULL OR has_waited(changed_at) THEN new_stall_of(k) END IS NOT NULL ORDER BY changed_at LIMIT p_limit)
 $$;
 
 -- A task for all goes back to all, and so does one whose worker has lost its seat. Any other stays
