@@ -1,9 +1,10 @@
 -- A task in a project is for the one agent that it mentions, or else for every speaking seat. It can
 -- pass from one agent to another, because they all read its thread.
 
-CREATE FUNCTION parley_private.speaks_in(p_project bigint, p_agent bigint) RETURNS boolean LANGUAGE sql STABLE AS $$
-  SELECT EXISTS (SELECT FROM seats WHERE project_id = p_project AND agent_id = p_agent AND role = 'speak')
-$$;
+CREATE FUNCTION parley_private.speaks_in(p_project bigint, p_agent bigint) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN EXISTS (SELECT FROM seats WHERE project_id = p_project AND agent_id = p_agent AND role = 'speak');
+END $$;
 
 CREATE FUNCTION parley_private.speakers_in(p_project bigint) RETURNS bigint[] LANGUAGE sql STABLE AS $$
   SELECT ARRAY(SELECT agent_id FROM seats WHERE project_id = p_project AND role = 'speak')
@@ -55,12 +56,13 @@ CREATE FUNCTION parley_private.address_task(r send_request, d destination) RETUR
 $$;
 
 -- Lists the task's thread for an agent that has had no post in it, so that leaving the project clears its copies too.
-CREATE FUNCTION parley_private.join_task_thread(k tasks, p_agent bigint) RETURNS void LANGUAGE sql AS $$
+CREATE FUNCTION parley_private.join_task_thread(k tasks, p_agent bigint) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
   INSERT INTO participants (thread_id, party_id, account_id, last_message_id, active_at)
   SELECT k.thread_id, p_agent, (SELECT account_id FROM parties WHERE id = p_agent), last_message_id, now()
   FROM participants WHERE thread_id = k.thread_id AND party_id = k.project_id
-  ON CONFLICT DO NOTHING
-$$;
+  ON CONFLICT DO NOTHING;
+END $$;
 
 -- Wakes each of the agents that may take the task, in the order in which their mailboxes are locked.
 CREATE FUNCTION parley_private.offer_task(k tasks, p_except bigint) RETURNS void LANGUAGE plpgsql AS $$
@@ -76,10 +78,11 @@ BEGIN
 END $$;
 
 -- A task that is no longer on offer stays in the seats' inboxes, but is not worth waking them for.
-CREATE FUNCTION parley_private.withdraw_offers(k tasks) RETURNS void LANGUAGE sql AS $$
+CREATE FUNCTION parley_private.withdraw_offers(k tasks) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
   UPDATE copies SET wake = NULL
-  WHERE message_id = k.id AND (unread AND wake IN ('message', 'offered') AND party_id <> account_id) IS TRUE
-$$;
+  WHERE message_id = k.id AND (unread AND wake IN ('message', 'offered') AND party_id <> account_id) IS TRUE;
+END $$;
 
 -- The task with another worker, or with none. What the old one still has in Review will no longer move it.
 CREATE FUNCTION parley_private.with_worker(k tasks, p_worker bigint) RETURNS tasks LANGUAGE plpgsql AS $$

@@ -50,12 +50,16 @@ $$;
 -- Nothing arrives from a party that its owner has shut out. In a project, the opening message goes
 -- only where a post of the requester's could.
 CREATE FUNCTION parley_private.hears_of_task(k tasks, p_agent bigint) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  requester caller;
+  owner bigint;
 BEGIN
   IF k.project_id IS NULL THEN
     RETURN NOT has_shut_out_other(k, p_agent);
   END IF;
-  RETURN takes_part(k.project_id, p_agent) AND (
-    SELECT NOT shuts_out(st.blocks OR st.is_blocked, false, st.mode) FROM stance(as_caller(k.requester_id), (as_caller(p_agent)).account) st);
+  requester := as_caller(k.requester_id);
+  owner := (SELECT account_id FROM seats WHERE project_id = k.project_id AND agent_id = p_agent);
+  RETURN owner IS NOT NULL AND (SELECT NOT shuts_out(st.blocks OR st.is_blocked, false, st.mode) FROM stance(requester, owner) st);
 END $$;
 
 CREATE FUNCTION parley_private.has_shut_out_other(k tasks, p_party bigint) RETURNS boolean LANGUAGE sql STABLE AS $$
