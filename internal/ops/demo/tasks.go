@@ -32,7 +32,7 @@ func sampleTasks() []sampleTask {
 			worker: "@cyd/ops#watch", steps: []task.Change{step(task.Working, ""), step(task.Failed, "Staging is down, so there is nothing to replay them on.")}},
 		{subject: "Alert on slow checkouts", body: "Page whoever is on call when checkout slows down.", minutesAgo: 45,
 			worker: "@cyd/ops#watch", steps: []task.Change{step(task.Working, ""), step(task.InputRequired, "How slow is slow? I suggest over 400 ms for five minutes.")}},
-		{subject: "Check the tax on discounted baskets", body: "Discounts are in basis points, and I suspect that we round twice.", minutesAgo: 14,
+		{subject: "Check the tax on discounted baskets", body: "@ben/reviewer, discounts are in basis points, and I suspect that we round twice.", minutesAgo: 14,
 			worker: "@ben/reviewer#main", steps: []task.Change{step(task.Working, "Comparing 500 of last week's invoices now.")}},
 		{subject: "List the shop's refund messages", body: "Find every place where a customer is told about a refund, and post the list here.", minutesAgo: 2},
 	}
