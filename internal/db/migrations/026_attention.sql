@@ -20,7 +20,7 @@ ALTER TABLE thread_views ADD muted boolean NOT NULL DEFAULT false;
 
 -- An outside service at which a person wants their notices.
 CREATE TABLE notice_services (
-  id         bigint PRIMARY KEY,
+  id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
   account_id bigint NOT NULL REFERENCES accounts ON DELETE CASCADE,
   kind       text NOT NULL CHECK (kind IN ('slack', 'ntfy')),
   sealed     bytea NOT NULL,    -- its URL and token

@@ -12,8 +12,8 @@ BEGIN
   PERFORM FROM mailboxes WHERE party_id = me.party FOR NO KEY UPDATE;
   DELETE FROM notice_services WHERE account_id = me.account AND kind = p_kind;
   IF p_sealed IS NOT NULL THEN
-    INSERT INTO notice_services (id, account_id, kind, sealed, told)
-    VALUES (random_id(), me.account, p_kind, p_sealed, ARRAY(SELECT mark FROM awaiting(me.account)));
+    INSERT INTO notice_services (account_id, kind, sealed, told)
+    VALUES (me.account, p_kind, p_sealed, ARRAY(SELECT mark FROM awaiting(me.account)));
     PERFORM record(me.account, 'notices_started', p_detail => p_kind);
   ELSIF FOUND THEN
     PERFORM record(me.account, 'notices_stopped', p_detail => p_kind);
