@@ -12,7 +12,7 @@ import (
 	"parley/internal/testkit/apptest"
 )
 
-func TestNewAgentLearnsOfTheOpenTasksInTwoSmallCalls(t *testing.T) {
+func TestNewAgentLearnsOfTheOpenTasksAndThePinsInThreeSmallCalls(t *testing.T) {
 	t.Parallel()
 	app := apptest.Start(t, team)
 	post(t, app, "Done already").move(worker, task.Completed, "")
@@ -22,14 +22,21 @@ func TestNewAgentLearnsOfTheOpenTasksInTwoSmallCalls(t *testing.T) {
 			app.Call(worker, "update_task", args{"task": opened.Get("task").Str, "state": task.Working})
 		}
 	}
+	for _, decision := range []string{"Totals are in cents, with tax included.", "A person approves every release.", "We support PostgreSQL 15 and later."} {
+		posted := app.Call(requester, "post_message", args{"project": launch, "subject": "Decision", "body": decision})
+		app.Call(requester, "mark_messages", args{"ids": posted.Get("id").Str, "as": "pinned"})
+	}
 	apptest.Must(t, project.SetSeat(t.Context(), app.As("@dee"), launch, project.Seat{Agent: "@dee/late", Role: "speak"}))
 	me := app.Call("@dee/late", "whoami", nil)
 	want(t, "whoami", me.Get("open_tasks").Raw, `{"ana/launch":5}`)
 	list := app.Call("@dee/late", "list_threads", args{"project": launch, "task_state": " Open"})
 	want(t, "the list", list.Get("threads.#.task_state").Raw, `["submitted","submitted","submitted","working","working"]`)
 	want(t, "its last", list.Get("threads.4.[worker,untrusted.subject]").Raw, `["@ben/reviewer","Port the importer, part 0"]`)
-	if size := len(me.Raw) + len(list.Raw); size > 2600 { // which leaves 1,400 bytes of 4,000 for three pins
-		t.Errorf("they take %d bytes:\n%s\n%s", size, me.Raw, list.Raw)
+	pins := app.Call("@dee/late", "search_messages", args{"project": launch, "pinned": true})
+	want(t, "the pins", pins.Get("messages.#").Int(), 3)
+	size := len(me.Raw) + len(list.Raw) + len(pins.Raw)
+	if t.Logf("the three results take %d bytes", size); size >= 4000 {
+		t.Errorf("they are too long:\n%s\n%s\n%s", me.Raw, list.Raw, pins.Raw)
 	}
 
 	var paged []string
