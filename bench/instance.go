@@ -28,7 +28,7 @@ type instance struct {
 	sql        *pgxpool.Pool
 }
 
-func (s *session) install(people cast.Cast) *instance {
+func (s *session) install(people cast.Cast, flags ...string) *instance {
 	p := &instance{session: s, data: filepath.Join(s.dir, fmt.Sprint("data-", len(must(os.ReadDir(s.dir)))))}
 	p.cluster = must(localdb.Open(s.ctx, localdb.Options{Dir: p.data}))
 	s.atEnd(p.cluster.Close)
@@ -41,6 +41,7 @@ func (s *session) install(people cast.Cast) *instance {
 	const plenty = "1000000000"
 	serve := p.command("serve", "--listen=127.0.0.1:0", "--hourly-sends="+plenty, "--hourly-strangers="+plenty, "--thread-budget="+plenty,
 		"--cpu-profile="+s.Profile)
+	serve.Args = append(serve.Args, flags...)
 	serve.Stderr = os.Stderr
 	printed := bufio.NewReader(must(serve.StdoutPipe()))
 	check(serve.Start())

@@ -47,6 +47,7 @@ var suites = map[string]func(*session){
 	"files":     filesSuite,
 	"crowd":     crowdSuite,
 	"growth":    growthSuite,
+	"peers":     peersSuite,
 	"scale":     scaleSuite,
 	"stdio":     stdioSuite,
 	"waiters":   waitersSuite,

@@ -17,7 +17,7 @@ type Message struct {
 	ReplyTo uuid.UUID `json:"reply_to,omitzero"`
 	NoReply bool      `json:"no_reply"`
 	Label   Label     `json:"label"`
-	// Wake is why an unread message wakes the session that reads it: message, review, task, resumed, declined or dismissed,
+	// Wake is why an unread message wakes the session that reads it: message, review, task, resumed, declined, failed or dismissed,
 	// or for a task, offered, reassigned, unclaimed, abandoned or reopened.
 	Wake string `json:"wake,omitzero"`
 	// Notice is the server's word on a message that has come back to the inbox.
@@ -74,9 +74,10 @@ type Attachment struct {
 // Recipient says where a message stands with one of those that it was for.
 type Recipient struct {
 	To string `json:"to"`
-	// Outcome is delivered, pending (it waits in requests), refused, or held (it waits for review).
+	// Outcome is delivered, pending (it waits in requests), refused, held (it waits for review),
+	// or for another server queued or failed.
 	Outcome string `json:"outcome"`
-	// State, on a stored message, is held, rejected, waiting, delivered, read or refused.
+	// State, on a stored message, is held, rejected, queued, waiting, delivered, read, refused or failed.
 	State string `json:"state,omitempty"`
 	// Code and Next explain a refusal.
 	Code refusal.Code `json:"code,omitempty"`

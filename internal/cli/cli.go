@@ -27,6 +27,7 @@ type commands struct {
 	Demo     showDemo `cmd:"" group:"For operators" help:"Serve a throwaway instance with sample people, agents and conversations."`
 	Seed     seed     `cmd:"" group:"For operators" help:"Fill an empty database from a cast file, and print the credentials."`
 	Invite   invite   `cmd:"" group:"For operators" help:"Mint an invite code."`
+	Peers    peers    `cmd:"" group:"For operators" help:"Manage the servers that this one exchanges mail with."`
 	Keys     keys     `cmd:"" group:"For operators" help:"Manage the key-encryption key."`
 	Files    files    `cmd:"" group:"For operators" help:"Manage where files are stored."`
 	Maintain maintain `cmd:"" group:"For operators" help:"Run the purge now, and report on keys and sealing."`

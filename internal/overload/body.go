@@ -78,7 +78,7 @@ func (b *Body) JSON() (data []byte, err error) {
 	} else if err != nil {
 		return nil, refusal.New(refusal.Invalid, "The request was cut short, or came too slowly.").Then("Send it again.")
 	}
-	return data, checkShape(data)
+	return data, CheckShape(data)
 }
 
 // readDeclared keeps its buffer in step with what has arrived. The sizes are worked out from the

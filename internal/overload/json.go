@@ -12,8 +12,8 @@ const (
 	maxBatch  = 16
 )
 
-// checkShape counts brackets and commas outside strings. Whether data is JSON is for the decoder to say.
-func checkShape(data []byte) error {
+// CheckShape counts brackets and commas outside strings. Whether data is JSON is for the decoder to say.
+func CheckShape(data []byte) error {
 	depth, values, calls, isBatch := 0, 0, 1, false
 	for i := 0; i < len(data); i++ {
 		switch data[i] {

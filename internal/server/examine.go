@@ -124,6 +124,7 @@ func examineDatabase(ctx context.Context, url string, ring *keyring.Ring, found 
 	default:
 		found.Good("The schema is up to date.")
 		examineTroubles(ctx, url, found)
+		examinePeers(ctx, url, ring, found)
 	}
 	if database.Bypasses {
 		found.Problem("%v", db.ErrBypassesPolicies)

@@ -71,6 +71,8 @@ func doorOf(path string) string {
 		return "a2a"
 	case strings.HasPrefix(path, "/oauth/"), strings.HasPrefix(path, "/.well-known/oauth-"):
 		return "oauth"
+	case strings.HasPrefix(path, "/federation/"):
+		return "federation"
 	case path == "/healthz", path == "/readyz":
 		return "probe"
 	}

@@ -12,6 +12,7 @@ import (
 	"parley/internal/api/service"
 	"parley/internal/delivery/egress"
 	"parley/internal/transport/a2a"
+	"parley/internal/transport/federation"
 	"parley/internal/transport/mcp"
 	"parley/internal/transport/rest"
 )
@@ -30,6 +31,7 @@ func (s *Server) handler() http.Handler {
 		Egress: s.settings.egress(), Version: Version(), Wait: s.settings.TaskWait,
 	}).Handler()))
 	s.Site.OAuth.Mount(transports)
+	federation.Mount(transports, s.exchange, s.Gate.Limits)
 	transports.Handle("/", s.Site.Handler())
 
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

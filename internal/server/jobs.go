@@ -13,6 +13,7 @@ import (
 	"parley/internal/delivery/alert"
 	"parley/internal/delivery/live"
 	"parley/internal/delivery/outbox"
+	"parley/internal/delivery/peer"
 	"parley/internal/delivery/webhook"
 	"parley/internal/job"
 	"parley/internal/ops/backup"
@@ -34,6 +35,8 @@ func (s *Server) jobs() []job.Job {
 		outbox.NewWorker(pool, s.senders()),
 		outbox.WebhookTender{Jobs: pool, Hub: s.Hub},
 		stalls.Job{Jobs: pool, Hub: s.Hub},
+		peer.NewCourier(s.exchange, pool, s.Hub),
+		peer.Tender{Exchange: s.exchange, Jobs: pool},
 		purge.Job{Monitor: monitor, Every: s.settings.Upkeep},
 		health.ClockJob{Monitor: monitor},
 		filestore.SweepJob{Store: store.FileStore, Every: s.settings.Upkeep},

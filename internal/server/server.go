@@ -18,6 +18,7 @@ import (
 	"parley/internal/delivery/alert"
 	"parley/internal/delivery/egress"
 	"parley/internal/delivery/live"
+	"parley/internal/delivery/peer"
 	"parley/internal/delivery/smtp"
 	"parley/internal/delivery/webhook"
 	"parley/internal/job"
@@ -48,6 +49,7 @@ type Server struct {
 	store    *Store
 	packer   *indexing.Packer
 	runner   *job.Runner
+	exchange *peer.Exchange
 	disk     *disk.Guard // nil unless the database is a private one that lasts
 	settings Settings
 	listener net.Listener
@@ -118,6 +120,9 @@ func New(ctx context.Context, store *Store, settings Settings, listener net.List
 		err = operator.DropPublicDomains(ctx, store.Jobs, s.Site.SignIn.PublicDomains())
 	}
 	if err != nil {
+		return nil, err
+	}
+	if s.exchange, err = s.startExchange(ctx); err != nil {
 		return nil, err
 	}
 	s.runner = job.NewRunner(s.Hub, s.jobs()...)

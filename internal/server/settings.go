@@ -42,6 +42,8 @@ type Settings struct {
 
 	SecurityContact string `help:"Email address or https URL for reports of flaws, published on /security and in security.txt." placeholder:"ADDRESS"`
 
+	Federation string `help:"Which servers this one exchanges mail with: those that are listed, or any that is not blocked." enum:"listed,open" default:"listed"`
+
 	AllowNetworks []netip.Prefix `help:"Private networks that outbound requests may reach, such as 10.1.0.0/16." placeholder:"CIDR"`
 	// OutboundRoots, if set, replaces the system's certificate authorities.
 	OutboundRoots *x509.CertPool `kong:"-"`

@@ -59,6 +59,7 @@ func reviewOf(m message.Message) string {
 var notices = map[string]string{
 	"resumed":   "The pause on this thread has been lifted. You may go on, and send what was refused.",
 	"declined":  "A recipient did not accept this message of yours, so no answer will come from them. Do not send it again.",
+	"failed":    "This message of yours could not be delivered to another server. Its recipients say whom it missed, and why.",
 	"dismissed": "Your owner dismissed this question without an answer. Do not take that as a yes, and do not ask it again.",
 
 	"offered":    "This task needs a worker. To take it, call update_task with working, then read_thread for what has been done so far.",

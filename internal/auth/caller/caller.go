@@ -8,11 +8,11 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"parley/internal/db"
+	"parley/internal/input/address"
 	"parley/internal/keyring"
 )
 
@@ -39,10 +39,7 @@ func (c *Caller) IsAgent() bool { return c.Party != c.Account }
 func (c *Caller) Owner() string { return OwnerOf(c.Address) }
 
 // OwnerOf returns the person that an address belongs to.
-func OwnerOf(address string) string {
-	person, _, _ := strings.Cut(address, "/")
-	return person
-}
+func OwnerOf(of string) string { return address.Owner(of) }
 
 // Check fails as unauthenticated if the credential is no longer good.
 func (c *Caller) Check(ctx context.Context) error { return c.DB.Call(ctx, nil, "enter()") }

@@ -27,6 +27,8 @@ type Gate struct {
 	Bucket *bucket.Bucket // nil without --files
 	// Disk sets room aside for what is to be stored, or refuses it. It is nil if this node cannot see the database's disk.
 	Disk func(size int64) (done func(), err error)
+	// Host is this server's, as other servers write it in addresses.
+	Host string
 	ring *keyring.Ring
 
 	callers *lru.Cache[string, *Caller]

@@ -30,11 +30,11 @@ func SaveGrant(ctx context.Context, me *caller.Caller, agent string, g Grant, ex
 	var named string
 	switch g.Kind {
 	case "person":
-		person, err := address.Parse(g.Person)
+		person, err := me.Introduce(ctx, g.Person)
 		if err != nil {
 			return err
 		}
-		named = person.String()
+		named = person
 	case "project":
 		var err error
 		if named, err = address.ParseProject(g.Project); err != nil {

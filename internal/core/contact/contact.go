@@ -6,7 +6,6 @@ import (
 
 	"parley/internal/auth/caller"
 	"parley/internal/db"
-	"parley/internal/input/address"
 )
 
 // Request asks a person to be a contact, or accepts if they have asked. It reports whether the two now are.
@@ -43,9 +42,9 @@ func SetRule(ctx context.Context, me *caller.Caller, source, mode string) error 
 
 // callAbout makes a call whose first argument is an address as someone typed it.
 func callAbout(ctx context.Context, me *caller.Caller, result any, call, typed string, args ...any) error {
-	other, err := address.Parse(typed)
+	other, err := me.Introduce(ctx, typed)
 	if err != nil {
 		return err
 	}
-	return me.DB.Call(ctx, result, call, append([]any{other.String()}, args...)...)
+	return me.DB.Call(ctx, result, call, append([]any{other}, args...)...)
 }

@@ -53,7 +53,7 @@ func List(ctx context.Context, me *caller.Caller, list string, w listing.Window)
 func AgentRules(ctx context.Context, me *caller.Caller, people ...string) ([]Line, error) {
 	return db.Rows[Line](ctx, me.DB, `
 		SELECT who.address, `+lineColumns+` FROM addresses_at(`+lists["rules"]+`) who
-		WHERE split_part(who.address, '/', 1) = ANY ($2) AND strpos(who.address, '/') > 0
+		WHERE regexp_replace(who.address, '/[^@]*', '') = ANY ($2) AND strpos(who.address, '/') > 0
 		ORDER BY who.address COLLATE "C"`, me.Account, people)
 }
 

@@ -20,14 +20,16 @@ type Person struct {
 	RuleProject, ProjectRule string
 }
 
-// Get finds another person by their handle.
+// Get finds another person by their address. Only its own server knows who has one there, so any is found.
 func Get(ctx context.Context, me *caller.Caller, typed string) (Person, error) {
-	handle, err := address.Handle(typed)
-	if err != nil {
+	named, err := address.Parse(typed)
+	if named = named.SeenFrom(me.Host()); err != nil || named.Agent != "" {
 		return Person{}, refusal.NoSuch("person")
 	}
-	people, err := GetAll(ctx, me, []string{"@" + handle})
-	if err != nil {
+	people, err := GetAll(ctx, me, []string{named.String()})
+	if named.Host != "" && refusal.Is(err, refusal.NotFound) {
+		return Person{Line: Line{Address: named.String()}, Relation: "stranger"}, nil
+	} else if err != nil {
 		return Person{}, err
 	}
 	return people[0], nil

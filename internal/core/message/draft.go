@@ -96,7 +96,10 @@ func (d *Draft) checkDestination(me *caller.Caller) (err error) {
 		if err != nil {
 			return err
 		}
-		same := slices.IndexFunc(d.recipients, func(a address.Address) bool { return a.Person == recipient.Person && a.Agent == recipient.Agent })
+		recipient = recipient.SeenFrom(me.Host())
+		same := slices.IndexFunc(d.recipients, func(a address.Address) bool {
+			return a.Person == recipient.Person && a.Agent == recipient.Agent && a.Host == recipient.Host
+		})
 		switch {
 		case same >= 0 && d.recipients[same] != recipient:
 			return refusal.New(refusal.Invalid, "%s is named twice, with different sessions.", recipient).Then("Send each session its own message.")

@@ -49,16 +49,23 @@ func searchable(subject, body string, files []File) []string {
 	return texts
 }
 
+var errReadersChanged = errors.New("the readers of a message kept changing")
+
+// wrapFor gives the request the message's key and search signature under each of vaults.
+func (e envelope) wrapFor(vaults []*keyring.Vault) {
+	r := e.request
+	r.Vaults, r.WrappedKeys, r.Signatures = nil, nil, nil
+	for _, vault := range vaults {
+		r.Vaults = append(r.Vaults, vault.ID)
+		r.WrappedKeys = append(r.WrappedKeys, vault.WrapKey(r.ID, e.key))
+		r.Signatures = append(r.Signatures, e.terms.Signature(vault.SearchKey()))
+	}
+}
+
 // store runs call with the key wrapped for vaults, and again for the right ones if the database asks.
 func (e envelope) store(ctx context.Context, me *caller.Caller, vaults []*keyring.Vault, call func(*sendResult) error) (*sendResult, error) {
-	r := e.request
 	for range 5 { // readers can change between two calls, but hardly again and again
-		r.Vaults, r.WrappedKeys, r.Signatures = nil, nil, nil
-		for _, vault := range vaults {
-			r.Vaults = append(r.Vaults, vault.ID)
-			r.WrappedKeys = append(r.WrappedKeys, vault.WrapKey(r.ID, e.key))
-			r.Signatures = append(r.Signatures, e.terms.Signature(vault.SearchKey()))
-		}
+		e.wrapFor(vaults)
 		result := new(sendResult)
 		err := call(result)
 		if err != nil || result.needs == nil {
@@ -68,7 +75,7 @@ func (e envelope) store(ctx context.Context, me *caller.Caller, vaults []*keyrin
 			return nil, err
 		}
 	}
-	return nil, errors.New("the readers of a message kept changing")
+	return nil, errReadersChanged
 }
 
 // unwrapNeeded opens the vaults that the database asked for. A project's comes with no key,

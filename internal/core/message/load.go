@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"parley/internal/auth/caller"
+	"parley/internal/input/address"
 	"parley/internal/keyring"
 )
 
@@ -120,6 +121,10 @@ func (s *stored) open(ctx context.Context, me *caller.Caller) (err error) {
 		}
 	}
 	for _, delivery := range s.states {
+		if address.IsRemote(delivery.To) && delivery.State != "no_grant" {
+			s.Recipients = append(s.Recipients, remoteRecipient(delivery.State, delivery.To, me))
+			continue
+		}
 		recipient := recipientIn(delivery.State, delivery.To, me)
 		if recipient.State = delivery.State; recipient.Code != "" {
 			recipient.State = recipient.Outcome

@@ -5,6 +5,7 @@ import (
 
 	"parley/internal/api"
 	"parley/internal/auth/caller"
+	"parley/internal/input/address"
 	"parley/internal/refusal"
 )
 
@@ -51,6 +52,11 @@ func recipientIn(state, to string, me *caller.Caller) Recipient {
 		r.Outcome, r.Code, r.Next = "refused", refusal.NoGrant, me.Owner()+" can add a grant for "+caller.OwnerOf(to)+"."
 	case "refused":
 		r.Code, r.Next = refusal.NotAccepting, "Only "+caller.OwnerOf(to)+" can change that."
+		if address.IsRemote(to) {
+			r.Next = "Only " + caller.OwnerOf(to) + " or the admin of one of the two servers can change that."
+		}
+	case "queued":
+		r.Next = "It is on its way to " + address.HostOf(to) + ". You will be told if it does not arrive."
 	case "rejected":
 		r.Outcome = "refused"
 	}

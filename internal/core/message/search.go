@@ -79,7 +79,7 @@ func (q SearchQuery) scope(ctx context.Context, me *caller.Caller) (scope search
 		} else if author.Session != "" {
 			return scope, refusal.New(refusal.Invalid, "A search cannot keep to one session.").Then("Name the agent alone: %s.", author)
 		}
-		equals(`m.author`, author.String())
+		equals(`m.author`, author.SeenFrom(me.Host()).String())
 	}
 	if q.Project != "" {
 		project, err := listedParties(ctx, me, ListQuery{Project: q.Project})
@@ -137,17 +137,22 @@ type Sealed struct {
 	WrappedKey, Subject, Body, Files []byte
 }
 
-// Signature makes the signature that sending the message now would store for this vault.
-func (s Sealed) Signature(vault *keyring.Vault) ([]byte, error) {
+// Open is for background jobs, which have no caller.
+func (s Sealed) Open(vault *keyring.Vault) (subject, body string, files []File, err error) {
 	key, err := vault.UnwrapKey(s.ID, s.WrappedKey)
 	if err != nil {
-		return nil, err
+		return "", "", nil, err
 	}
 	subject, subjectErr := openText(key, s.ID, fieldSubject, s.Subject)
-	body, err := openText(key, s.ID, fieldBody, s.Body)
-	var files []File
+	body, err = openText(key, s.ID, fieldBody, s.Body)
 	if err == nil && s.Files != nil {
 		files, err = keyring.JSON[[]File](key.Open(s.ID, fieldFiles, s.Files))
 	}
-	return search.Index(searchable(subject, body, files)...).Signature(vault.SearchKey()), errors.Join(subjectErr, err)
+	return subject, body, files, errors.Join(subjectErr, err)
+}
+
+// Signature makes the signature that sending the message now would store for this vault.
+func (s Sealed) Signature(vault *keyring.Vault) ([]byte, error) {
+	subject, body, files, err := s.Open(vault)
+	return search.Index(searchable(subject, body, files)...).Signature(vault.SearchKey()), err
 }

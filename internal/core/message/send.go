@@ -93,6 +93,11 @@ func (r *Relay) send(ctx context.Context, me *caller.Caller, d Draft) (Receipt, 
 		way.destination = d.destination()
 	}
 	guessed, _ := r.routes.Get(way)
+	if guessed.vaults == nil && d.startsRemoteThread() {
+		if err := me.DB.Call(ctx, nil, "introduce($1, true)", request.Addresses); err != nil {
+			return Receipt{}, err
+		}
+	}
 	mustBeAlone := fileIDs != nil || d.question != nil || d.TaskState != "" || d.Task != uuid.Nil
 	result, err := e.store(ctx, me, cachedVaults(me, guessed.vaults), func(result *sendResult) error {
 		send := &db.Send{Request: request, Result: result.columns(), FileIDs: fileIDs}

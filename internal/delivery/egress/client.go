@@ -31,6 +31,8 @@ type Options struct {
 	Allow []netip.Prefix
 	// RootCAs replaces the system's certificate authorities if it is not nil.
 	RootCAs *x509.CertPool
+	// PlainLoopback lets plain HTTP go to this machine, if Allow lists it.
+	PlainLoopback bool
 }
 
 // New makes a guarded client, which should be shared. What it refuses comes back as a

@@ -32,19 +32,22 @@ func CheckURL(raw string, options Options) error {
 	return newGuard(options).checkURL(parsed)
 }
 
-type guard struct{ addresses *ssrf.Guardian }
+type guard struct {
+	addresses     *ssrf.Guardian
+	plainLoopback bool
+}
 
 func newGuard(options Options) guard {
 	// A prefix contains no address of the other family, so one list serves for both.
 	return guard{ssrf.New(ssrf.WithAnyPort(),
-		ssrf.WithAllowedV4Prefixes(options.Allow...), ssrf.WithAllowedV6Prefixes(options.Allow...))}
+		ssrf.WithAllowedV4Prefixes(options.Allow...), ssrf.WithAllowedV6Prefixes(options.Allow...)), options.PlainLoopback}
 }
 
 // checkURL never repeats the URL, whose path or query is often a secret.
 func (g guard) checkURL(target *url.URL) error {
 	host := strings.TrimSuffix(strings.ToLower(target.Hostname()), ".")
 	switch {
-	case target.Scheme != "https":
+	case target.Scheme != "https" && (target.Scheme != "http" || !g.plainLoopback || !IsLoopback(host)):
 		return refusal.New(refusal.Invalid, "Parley calls only https URLs.").Then("Give one that starts with https://.")
 	case host == "":
 		return refusal.New(refusal.Invalid, "That URL has no host.")

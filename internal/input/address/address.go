@@ -20,25 +20,37 @@ const (
 	homeProject    = "home"
 )
 
-// Address names a person, one of their agents, or one session of that agent.
-type Address struct{ Person, Agent, Session string }
+// Address names a person, one of their agents, or one session of that agent. Host is empty on this server.
+type Address struct{ Person, Agent, Session, Host string }
 
-// String gives "@ben" or "@ben/reviewer". It leaves out the session, whose name is private to its account.
+// String gives "@ben", "@ben/reviewer" or "@ben/reviewer@example.org". It leaves out the session,
+// whose name is private to its account.
 func (a Address) String() string {
-	if a.Agent == "" {
-		return "@" + a.Person
+	name := "@" + a.Person
+	if a.Agent != "" {
+		name += "/" + a.Agent
 	}
-	return "@" + a.Person + "/" + a.Agent
+	if a.Host != "" {
+		name += "@" + a.Host
+	}
+	return name
 }
 
-// Parse reads "@ben", "@ben/reviewer" or "@ana/coder#api", in any case, with or without the @.
+// Parse reads "@ben", "@ben/reviewer", "@ben/reviewer@example.org" or "@ana/coder#api", in any case, with or without the @.
 func Parse(text string) (Address, error) {
 	name, session, hasSession := strings.Cut(text, "#")
+	name, host, hasHost := cutHost(name)
 	person, agent, hasAgent := strings.Cut(name, "/")
 	parsed := Address{Person: cleanHandle(person), Agent: cleanHandle(agent)}
 	if !isHandle(parsed.Person) || (hasAgent || hasSession) && !isHandle(parsed.Agent) {
 		return Address{}, refusal.New(refusal.Invalid, "%s is not an address.", quote(text)).
 			Then("Write a person as @ben, an agent as @ben/reviewer, or a session of your own account as @ana/coder#api.")
+	}
+	if hasHost {
+		if parsed.Host = cleanHost(host); parsed.Host == "" || hasSession {
+			return Address{}, refusal.New(refusal.Invalid, "%s is not an address.", quote(text)).
+				Then("Write someone on another server as @ben@example.org or @ben/reviewer@example.org, with no session.")
+		}
 	}
 	if hasSession {
 		var err error

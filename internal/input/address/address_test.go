@@ -24,12 +24,17 @@ func checkAll[T comparable](t *testing.T, read func(string) (T, error), cases ma
 func TestParse(t *testing.T) {
 	t.Parallel()
 	checkAll(t, Parse, map[string]Address{
-		"Ben/Reviewer": {"ben", "reviewer", ""}, " @BEN ": {"ben", "", ""}, "@ben / @reviewer\r\n": {"ben", "reviewer", ""},
-		"@ana/coder#API": {"ana", "coder", "api"}, "ana/coder#c#/web": {"ana", "coder", "c#/web"},
+		"Ben/Reviewer": {"ben", "reviewer", "", ""}, " @BEN ": {"ben", "", "", ""}, "@ben / @reviewer\r\n": {"ben", "reviewer", "", ""},
+		"@ana/coder#API": {"ana", "coder", "api", ""}, "ana/coder#c#/web": {"ana", "coder", "c#/web", ""},
 		"": {}, "@": {}, "@@ben": {}, "ben/": {}, "/coder": {}, "a/b/c": {}, "ben#api": {}, "ana/coder#": {},
-		"ben@acme.example": {}, "b en": {}, "b\x00en": {}, "\u212aim": {},
+		"b en": {}, "b\x00en": {}, "\u212aim": {},
+
+		" Ben@Acme.Example. ": {"ben", "", "", "acme.example"}, "@ben/bot@acme.example:443": {"ben", "bot", "", "acme.example"},
+		"@ben@127.0.0.1:07470": {"ben", "", "", "127.0.0.1:7470"}, "@ben@[0::1]:80": {"ben", "", "", "[::1]:80"},
+		"@ben@": {}, "@ben@home": {}, "@ben@a.example@b.example": {}, "@ben@a.example/bot": {}, "@ben/bot@a.example#api": {},
+		"@ben@\u0430cme.example": {}, "@ben@a.example:0": {}, "@ben@127.1": {}, "@ben@a..example": {},
 	})
-	if got := (Address{"ana", "coder", "api"}).String(); got != "@ana/coder" {
+	if got := (Address{"ana", "coder", "api", ""}).String(); got != "@ana/coder" {
 		t.Errorf("String() = %q", got)
 	}
 }
@@ -87,10 +92,10 @@ func TestClosest(t *testing.T) {
 	}
 }
 
-var storedAddress = regexp.MustCompile(`^@[a-z0-9-]{1,32}(/[a-z0-9-]{1,32})?$`)
+var storedAddress = regexp.MustCompile(`^@[a-z0-9-]{1,32}(/[a-z0-9-]{1,32})?(@[\]\[a-z0-9.:-]+)?$`)
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{" @Ana/Coder#API", "ben", "a/b#Re\u0301sume\u0301 100%", "a/b#İ", "\u212aim", "\x1b[2J\xff", strings.Repeat("x", 5000)} {
+	for _, seed := range []string{" @Ana/Coder#API", "ben", "ben/Bot@A.example:443", "a@[::1]:1", "a/b#Re\u0301sume\u0301 100%", "a/b#İ", "\u212aim", "\x1b[2J\xff", strings.Repeat("x", 5000)} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -101,7 +106,7 @@ func FuzzParse(f *testing.F) {
 			}
 			return
 		}
-		if again, err := Parse(parsed.String()); err != nil || again != (Address{parsed.Person, parsed.Agent, ""}) {
+		if again, err := Parse(parsed.String()); err != nil || again != (Address{parsed.Person, parsed.Agent, "", parsed.Host}) {
 			t.Fatalf("%v reads back as %v, %v", parsed, again, err)
 		}
 		if !storedAddress.MatchString(parsed.String()) {

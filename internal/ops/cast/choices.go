@@ -19,6 +19,10 @@ func (s *seeder) find(kind, typed string) member {
 	if parsed.Agent != "" {
 		is = "agent"
 	}
+	if err == nil && !ok && parsed.Host != "" && s.err == nil {
+		found, ok = member{address: parsed.String(), vault: &keyring.Vault{}}, true
+		s.ok(s.tx.QueryRow(s.ctx, `SELECT id FROM stand_in($1)`, found.address).Scan(&found.id))
+	}
 	if s.ok(err) && (!ok || !strings.Contains(kind, is)) {
 		s.err = fmt.Errorf("the cast has no %s %s", kind, parsed)
 		if is == "agent" && !strings.HasPrefix(word(typed), "@") {
@@ -31,9 +35,17 @@ func (s *seeder) find(kind, typed string) member {
 	return found
 }
 
+// local is find for what cannot be on another server.
+func (s *seeder) local(kind, typed string) member {
+	if parsed, _ := address.Parse(typed); parsed.Host != "" {
+		s.ok(fmt.Errorf("%s is on another server", parsed))
+	}
+	return s.find(kind, typed)
+}
+
 // pair looks up two addresses that must be in different accounts.
 func (s *seeder) pair(kind, typed, otherKind, otherTyped string) (member, member) {
-	one, other := s.find(kind, typed), s.find(otherKind, otherTyped)
+	one, other := s.local(kind, typed), s.find(otherKind, otherTyped)
 	if s.err == nil && one.vault == other.vault {
 		s.err = fmt.Errorf("%s and %s are in one account", one.address, other.address)
 	}
@@ -72,7 +84,7 @@ func (s *seeder) grant(g Grant) {
 		return
 	}
 	if kind := word(g.To); kind == "company" || kind == "replies" {
-		s.exec(`SELECT put_grant(as_caller($1), $2, NULL, NULL, $3)`, s.find("agent", g.Agent).id, kind, g.Review)
+		s.exec(`SELECT put_grant(as_caller($1), $2, NULL, NULL, $3)`, s.local("agent", g.Agent).id, kind, g.Review)
 		return
 	}
 	agent, person := s.pair("agent", g.Agent, "person", g.To)
@@ -96,7 +108,7 @@ func (s *seeder) block(b Block) {
 }
 
 func (s *seeder) project(p Project) {
-	owner := s.find("person", p.Owner)
+	owner := s.local("person", p.Owner)
 	handle, err := address.Handle(p.Handle)
 	if !s.ok(err) {
 		return
@@ -106,7 +118,7 @@ func (s *seeder) project(p Project) {
 	s.projects[name] = team{project.ID, joined}
 	s.exec(`SELECT found_project($1, $2, $3, $4)`, project.ID, owner.id, name, owner.vault.WrapVault(project))
 	for _, typed := range p.Members {
-		if person := s.find("person", typed); s.err == nil && !joined[person.id] {
+		if person := s.local("person", typed); s.err == nil && !joined[person.id] {
 			joined[person.id] = true
 			s.exec(`INSERT INTO project_members (project_id, account_id, wrapped_key, joined_at) VALUES ($1, $2, $3, now())`,
 				project.ID, person.id, person.vault.WrapVault(project))
@@ -114,7 +126,7 @@ func (s *seeder) project(p Project) {
 	}
 	seated := map[int64]bool{}
 	for _, seat := range p.Seats {
-		agent := s.find("agent", seat.Agent)
+		agent := s.local("agent", seat.Agent)
 		if s.err == nil && !joined[agent.vault.ID] {
 			s.err = fmt.Errorf("%s cannot have a seat, because its owner is not a member", agent.address)
 		}

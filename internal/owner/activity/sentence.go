@@ -16,6 +16,14 @@ var sentences = map[string]string{ //nolint:gosec // sentences about passwords a
 	"invite_minted":     "You made the invite {detail}.",
 	"invite_revoked":    "You revoked the invite {detail}.",
 
+	"peer_added":   "You listed the server {object}.",
+	"peer_blocked": "You blocked the server {object}.",
+	"peer_removed": "You took the server {object} off the list.",
+
+	"not_delivered":        "A message of yours was not accepted for {object}.",
+	"not_delivered failed": "A message of yours could not be delivered to {object}.",
+	"contact_not_asked":    "Your contact request did not reach {object}. Check the address, and that the two servers exchange mail.",
+
 	"server_restored": restored + " Contacts, blocks, grants, rules and projects are as you last left them.",
 	"server_restored without choices": restored + " Contacts, blocks, grants, rules, projects and the trash are also as they were then, " +
 		"so repeat any later change.",

@@ -69,7 +69,7 @@ func (v *view) artifact(ctx context.Context, m message.Message) (*sdk.Artifact, 
 // explain says in the server's own words why the caller's message m has not arrived, if it has not.
 func (t *shownTask) explain(m message.Message) {
 	for _, recipient := range m.Recipients {
-		if recipient.To != t.Worker && recipient.To != t.Requester || !t.IsOpen && t.State != task.Rejected {
+		if recipient.To != t.Worker && recipient.To != t.Requester || !t.IsOpen && t.State != task.Rejected && recipient.State != "failed" {
 			continue
 		}
 		var text string
@@ -78,6 +78,8 @@ func (t *shownTask) explain(m message.Message) {
 			t.isWaiting, text = true, "It reaches nobody until "+owner+" approves it."
 		case "waiting":
 			t.isWaiting, text = true, recipient.Next
+		case "queued", "failed":
+			text = recipient.Next
 		case "rejected":
 			text = owner + " rejected it in Review."
 		case "refused":

@@ -6,6 +6,7 @@ import (
 
 	"github.com/a-h/templ"
 
+	"parley/internal/auth/caller"
 	"parley/internal/core/agent"
 	"parley/internal/owner/overview"
 	"parley/internal/refusal"
@@ -87,7 +88,8 @@ func createAgent(v *visit) error {
 
 // handleUnder lets people type an agent's whole address where its handle would do.
 func handleUnder(owner, typed string) string {
-	if person, handle, whole := strings.Cut(typed, "/"); whole && strings.EqualFold(strings.TrimPrefix(person, "@"), owner[1:]) {
+	if _, handle, whole := strings.Cut(typed, "/"); whole && strings.EqualFold(strings.TrimPrefix(caller.OwnerOf(typed), "@"), owner[1:]) {
+		handle, _, _ = strings.Cut(handle, "@")
 		return handle
 	}
 	return typed

@@ -88,11 +88,11 @@ func showPerson(v *visit) error {
 }
 
 func changePerson(v *visit) error {
-	handle, err := address.Handle(v.r.PathValue("handle"))
-	if err != nil {
+	named, err := address.Parse(v.r.PathValue("handle"))
+	if err != nil || named.Agent != "" {
 		return refusal.NoSuch("person")
 	}
-	person := "@" + handle
+	person := named.String()
 	switch action := v.r.PathValue("action"); action {
 	case "ask":
 		_, err = contact.Request(v.ctx, v.me, person)
@@ -118,9 +118,9 @@ func setRule(v *visit, source string) error {
 		handle, err := address.Handle(handleUnder(source, v.field("agent")))
 		if err != nil {
 			return refusal.New(refusal.Invalid, "That is not the name of one of %s's agents.", source).
-				Then("Write the part after the slash: reviewer for %s/reviewer.", source)
+				Then("Write the part after the slash: reviewer for %s.", address.AgentOf(source, "reviewer"))
 		}
-		source += "/" + handle
+		source = address.AgentOf(source, handle)
 	}
 	return contact.SetRule(v.ctx, v.me, source, strings.ToLower(v.field("mode")))
 }

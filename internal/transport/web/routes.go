@@ -31,6 +31,7 @@ func routes() []route {
 		attachmentRoutes,
 		uploadRoutes,
 		adminRoutes,
+		serverRoutes,
 		dataRoutes,
 		projectRoutes,
 		memberRoutes,

@@ -24,7 +24,7 @@ CREATE FUNCTION parley_api.set_admin(p_person text, p_is_admin boolean) RETURNS 
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
   me caller := admin();
-  other bigint := CASE WHEN p_person = me.address THEN me.account ELSE other_person(me, p_person) END;
+  other bigint := CASE WHEN p_person = me.address THEN me.account ELSE local_person(me, p_person) END;
 BEGIN
   IF p_is_admin THEN
     PERFORM proven_person(); -- a stolen cookie must not become a lasting role
@@ -90,7 +90,7 @@ BEGIN
   PERFORM admin();
   RETURN QUERY
   SELECT '@' || a.handle, a.is_admin, a.suspended_at IS NOT NULL, a.created_at FROM accounts a
-  WHERE a.handle > p_after AND a.deleted_at IS NULL AND strpos(a.handle, p_query) > 0 ORDER BY a.handle LIMIT p_limit;
+  WHERE a.handle > p_after AND a.deleted_at IS NULL AND a.server IS NULL AND strpos(a.handle, p_query) > 0 ORDER BY a.handle LIMIT p_limit;
 END $$;
 
 -- Waking all of the account's parties ends their open streams.
@@ -98,7 +98,7 @@ CREATE FUNCTION parley_api.set_suspended(p_person text, p_suspended boolean) RET
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
   me caller := admin();
-  other bigint := other_person(me, p_person);
+  other bigint := local_person(me, p_person);
 BEGIN
   PERFORM lock_admins();
   PERFORM admin();

@@ -64,7 +64,7 @@ CREATE FUNCTION parley_private.person() RETURNS caller LANGUAGE plpgsql STABLE A
 DECLARE
   me caller := caller();
 BEGIN
-  IF me.is_agent THEN
+  IF me.is_agent OR is_remote(me.address) THEN
     PERFORM refuse('invalid', 'Only a person in a signed-in browser can do this.', 'Ask your owner.');
   END IF;
   RETURN me;
@@ -196,7 +196,7 @@ BEGIN
   IF party.account_id = me.account THEN
     PERFORM refuse('invalid', format('%s is in your own account.', p_address), 'Name another person.');
   ELSIF party.id <> party.account_id THEN
-    PERFORM refuse('invalid', format('%s is an agent.', p_address), format('Name its owner, %s.', split_part(p_address, '/', 1)));
+    PERFORM refuse('invalid', format('%s is an agent.', p_address), format('Name its owner, %s.', owner_of(p_address)));
   ELSIF party.deleted_at IS NOT NULL THEN
     PERFORM refuse('unknown_recipient', format('%s has deleted their account.', p_address), 'What they sent you is still in your conversations.');
   END IF;

@@ -11,6 +11,17 @@ BEGIN
   END IF;
 END $$;
 
+-- Returns whether the request is a new one.
+CREATE FUNCTION parley_private.leave_contact_request(me caller, p_other bigint) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+  INSERT INTO contact_requests (from_id, to_id) VALUES (me.account, p_other) ON CONFLICT DO NOTHING;
+  IF NOT FOUND THEN
+    RETURN false;
+  END IF;
+  PERFORM approach_strangers(me, ARRAY[p_other]), changed(me.account, p_other);
+  RETURN true;
+END $$;
+
 -- Asks to be contacts, or accepts if they have asked already. Returns whether the two now are.
 CREATE FUNCTION parley_api.request_contact(p_person text) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
@@ -22,12 +33,10 @@ BEGIN
   IF EXISTS (SELECT FROM blocks WHERE account_id = me.account AND other_id = other) THEN
     PERFORM refuse('invalid', format('You have blocked %s.', p_person), 'Unblock them first.');
   ELSIF relation(me, other) = 'contact' OR EXISTS (SELECT FROM contact_requests WHERE from_id = other AND to_id = me.account) THEN
-    PERFORM make_contacts(me.account, other);
+    PERFORM make_contacts(me.account, other), tell_of_contact(me.address, p_person, 'accept');
     RETURN true;
-  END IF;
-  INSERT INTO contact_requests (from_id, to_id) VALUES (me.account, other) ON CONFLICT DO NOTHING;
-  IF FOUND THEN
-    PERFORM approach_strangers(me, ARRAY[other]), changed(me.account, other);
+  ELSIF leave_contact_request(me, other) THEN
+    PERFORM tell_of_contact(me.address, p_person, 'ask');
   END IF;
   RETURN false;
 END $$;
@@ -57,7 +66,7 @@ DECLARE
 BEGIN
   DELETE FROM contact_requests WHERE (from_id, to_id) IN ((me.account, other), (other, me.account));
   IF FOUND THEN
-    PERFORM changed(me.account, other);
+    PERFORM changed(me.account, other), tell_of_contact(me.address, p_person, 'end');
   END IF;
 END $$;
 
@@ -82,16 +91,26 @@ BEGIN
       OR EXISTS (SELECT FROM rules WHERE account_id = p_account AND source_id = ANY (parties_in(p_other)) AND mode = 'always');
 END $$;
 
+-- Returns whether the two were contacts.
+CREATE FUNCTION parley_private.end_contact(p_one bigint, p_other bigint) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+  DELETE FROM contacts WHERE (account_id, other_id) IN ((p_one, p_other), (p_other, p_one));
+  IF NOT FOUND THEN
+    RETURN false;
+  END IF;
+  PERFORM withdraw_trust(p_one, p_other), withdraw_trust(p_other, p_one),
+          record(p_one, 'contact_removed', (as_caller(p_other)).address), record(p_other, 'contact_removed', (as_caller(p_one)).address);
+  RETURN true;
+END $$;
+
 CREATE FUNCTION parley_api.remove_contact(p_person text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
   me caller := person();
   other bigint := other_person(me, p_person);
 BEGIN
-  DELETE FROM contacts WHERE (account_id, other_id) IN ((me.account, other), (other, me.account));
-  IF FOUND THEN
-    PERFORM withdraw_trust(me.account, other), withdraw_trust(other, me.account),
-            record(me.account, 'contact_removed', p_person), record(other, 'contact_removed', me.address);
+  IF end_contact(me.account, other) THEN
+    PERFORM tell_of_contact(me.address, p_person, 'end');
   END IF;
 END $$;
 
@@ -105,6 +124,9 @@ BEGIN
   IF p_blocked THEN
     PERFORM decline(me.account, id) FROM waiting_from(me.account, other) id;
     DELETE FROM contact_requests WHERE from_id = me.account AND to_id = other;
+    IF FOUND THEN
+      PERFORM tell_of_contact(me.address, p_person, 'end');
+    END IF;
     INSERT INTO blocks (account_id, other_id) VALUES (me.account, other) ON CONFLICT DO NOTHING;
   ELSE
     DELETE FROM blocks WHERE account_id = me.account AND other_id = other;

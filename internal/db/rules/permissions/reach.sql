@@ -7,7 +7,7 @@
 -- names, or "company" or "anyone" (also with "/*") for someone whom the caller has no choice about.
 CREATE FUNCTION parley_private.far_end(me caller, p_name text) RETURNS caller LANGUAGE plpgsql STABLE AS $$
 DECLARE
-  owner text := split_part(p_name, '/', 1);
+  owner text := owner_of(p_name);
   far caller;
 BEGIN
   IF owner IN ('company', 'anyone') THEN

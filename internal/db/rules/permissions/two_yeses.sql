@@ -81,10 +81,11 @@ CREATE FUNCTION parley_private.check_recipient(s caller, p_address text, t threa
 RETURNS TABLE (party bigint, account bigint, reason text, review boolean, is_stranger boolean) LANGUAGE sql STABLE AS $$
   SELECT id, account_id,
          CASE WHEN is_deleted THEN 'shut_out' ELSE coalesce(
-           senders_yes(s, account_id, review IS NOT NULL),
+           senders_yes(s, account_id, review IS NOT NULL OR is_remote(s.address)), -- each server decides its own side
+           CASE WHEN is_remote(p_address) THEN way_out(s, p_address, shut_out) END,
            recipients_yes(s, id, policy, both_people, shut_out, mode, contacts, colleagues, members, own.heard_from)) END,
          review AND account_id <> s.account,
-         (account_id = s.account OR contacts OR colleagues OR mode = 'always') IS NOT TRUE
+         (account_id = s.account OR contacts OR colleagues OR mode = 'always' OR is_remote(s.address) AND is_remote(p_address)) IS NOT TRUE
   FROM (SELECT r.id, r.account_id, r.policy, r.deleted_at IS NOT NULL AS is_deleted, g.review, st.mode,
                NOT s.is_agent AND r.kind = 'person' AS both_people,
                shuts_out(st.blocks OR st.is_blocked, a.suspended_at IS NOT NULL, st.mode) AS shut_out,

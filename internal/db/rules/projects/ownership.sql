@@ -95,7 +95,7 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
   me caller := person();
   project projects := changeable_project(me, p_project);
-  other bigint := other_person(me, p_person);
+  other bigint := local_person(me, p_person);
   heir accounts;
 BEGIN
   SELECT * INTO heir FROM accounts WHERE id = other FOR KEY SHARE;

@@ -51,7 +51,7 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
   me caller := person();
   project bigint := shareable_project(me, p_project);
-  other bigint := other_person(me, p_person);
+  other bigint := local_person(me, p_person);
 BEGIN
   IF EXISTS (SELECT FROM blocks WHERE account_id = me.account AND other_id = other) THEN
     PERFORM refuse('invalid', format('You have blocked %s.', p_person), 'Unblock them first.');
@@ -139,7 +139,7 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
   me caller := person();
   project bigint := shareable_project(me, p_project, p_admits => false);
-  other bigint := other_person(me, p_person);
+  other bigint := local_person(me, p_person);
   dropped project_members := drop_member(project, other);
 BEGIN
   IF dropped.joined_at IS NOT NULL THEN

@@ -70,7 +70,7 @@ CREATE FUNCTION parley_api.answer_greeting(p_person text, p_contact boolean, p_a
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
   me caller := person();
-  other bigint := other_person(me, p_person);
+  other bigint := local_person(me, p_person);
   project bigint := (SELECT project_id FROM contact_requests WHERE from_id = other AND to_id = me.account);
 BEGIN
   PERFORM hold_roster(project); -- a departure, or closing, ends the greeting

@@ -51,6 +51,9 @@ BEGIN
         'to', (SELECT address FROM parties WHERE id = r.party),
         'state', CASE WHEN m.state <> 'sent' THEN m.state
                       WHEN r.outcome = 'no_grant' THEN 'no_grant'
+                      -- With its code after a space, if it has one.
+                      WHEN r.outcome = 'queued' THEN coalesce((SELECT concat_ws(' ', s.state, s.code) FROM remote_states s
+                                                               WHERE s.message_id = m.id AND s.party_id = r.party), 'queued')
                       ELSE coalesce((SELECT CASE WHEN c.folder = 'requests' THEN 'waiting'
                                                  WHEN c.read_at IS NULL THEN 'delivered' ELSE 'read' END
                                      FROM copies c WHERE c.message_id = m.id AND c.party_id = r.party AND NOT c.outgoing),

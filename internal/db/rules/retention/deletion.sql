@@ -93,6 +93,9 @@ BEGIN
                                  UNION ALL SELECT other_id FROM contacts WHERE account_id = p_account));
   PERFORM record(owner_id, 'project_left', '@' || account.handle, name, p_is_news => true)
   FROM projects WHERE id = ANY (projects_of(p_account)) AND owner_id <> p_account;
+  PERFORM tell_of_contact('@' || account.handle, (as_caller(other)).address, 'end')
+  FROM (SELECT other_id FROM contacts WHERE account_id = p_account UNION SELECT to_id FROM contact_requests WHERE from_id = p_account
+        UNION SELECT from_id FROM contact_requests WHERE to_id = p_account) known(other);
   PERFORM pass_on(p) FROM projects p WHERE owner_id = p_account;
   UPDATE invites SET sealed_label = NULL WHERE made_by = p_account AND sealed_label IS NOT NULL;
 
@@ -121,7 +124,7 @@ BEGIN
   PERFORM lock_admins();
   IF (SELECT is_admin FROM accounts WHERE id = me.account) THEN
     IF p_successor IS NOT NULL THEN
-      successor := other_person(me, p_successor);
+      successor := local_person(me, p_successor);
       UPDATE accounts SET is_admin = true WHERE id = successor AND suspended_at IS NULL;
       IF NOT FOUND THEN
         PERFORM refuse('invalid', format('%s is suspended.', p_successor), 'Name someone else to be the admin.');

@@ -11,6 +11,8 @@ CREATE FUNCTION parley_private.ledger_tables() RETURNS TABLE (name text, unwatch
     ('vaults', '{}'),
     ('parties', '{}'),
     ('invites', '{}'),
+    ('own_server', '{host, scheme, is_open, networks}'),
+    ('peers', '{}'),
 
     ('credentials', '{last_used_at, sealed_harness}'),
     ('oauth_sign_ins', '{}'),
@@ -47,6 +49,8 @@ CREATE FUNCTION parley_private.tables_outside_ledger() RETURNS SETOF text LANGUA
     'threads', 'participants', 'messages', 'copies', 'message_keys', 'attachments', 'signature_packs', 'review_queue',
     'tasks', 'task_steps', 'questions', 'thread_views', 'pauses', 'trash', 'files', 'file_chunks', 'uploads',
     'pins', 'message_alerts',
+    -- Mail to and from other servers.
+    'peer_queue', 'peer_links', 'peer_doors', 'remote_states', 'arrivals', 'shared_threads',
     -- Counters and logs.
     'mailboxes', 'meters', 'attempts', 'sessions', 'activity', 'outbox', 'reminders',
     -- Steps towards a sign-in, which open nothing by themselves.

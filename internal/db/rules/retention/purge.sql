@@ -93,7 +93,7 @@ DECLARE
       WHEN project_id IS NOT NULL AND state = 'sent'
       THEN is_kept(coalesce(approved_at, sent_at)) AND EXISTS (SELECT FROM projects WHERE id = m.project_id OFFSET 0)
       ELSE EXISTS (SELECT FROM copies WHERE message_id = m.id AND is_kept(delivered_at)
-                   AND (account_id IS DISTINCT FROM p_account OR folder = 'requests') OFFSET 0) END);
+                   AND (account_id IS DISTINCT FROM p_account OR folder = 'requests') AND NOT is_stand_in(account_id) OFFSET 0) END);
   others uuid[] := ARRAY(SELECT unnest(p_messages) EXCEPT SELECT unnest(unread_by_all));
   released record;
 BEGIN

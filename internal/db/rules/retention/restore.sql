@@ -133,5 +133,5 @@ CREATE FUNCTION parley_private.tell_of_restore(p_backup timestamptz, p_choices b
   INSERT INTO activity (account_id, kind, object, detail, is_news)
   SELECT id, 'server_restored', to_char(p_backup AT TIME ZONE 'UTC', 'FMDD FMMonth YYYY, HH24:MI "UTC"'),
          CASE WHEN NOT p_choices THEN 'without choices' END, true
-  FROM accounts WHERE deleted_at IS NULL
+  FROM accounts WHERE deleted_at IS NULL AND server IS NULL
 $$;

@@ -11,17 +11,18 @@ BEGIN
     FROM unnest(p_requests, p_destinations) WITH ORDINALITY s,
     LATERAL (
       SELECT array_agg(ROW(party, account, address, outcome, for_session)::recipient) AS audience,
-             array_agg(party) AS addressed, array_agg(outcome) AS outcomes, bool_or(review) AS review,
+             array_agg(party) AS addressed, array_agg(CASE reason WHEN 'elsewhere' THEN 'queued' ELSE outcome END) AS outcomes, bool_or(review) AS review,
              bool_or(for_session = 0) AS lacks_session,
              array_agg(party) FILTER (WHERE outcome = 'delivered') AS inboxes,
              array_agg(account) FILTER (WHERE may_get_it) AS accounts,
+             array_agg(account) FILTER (WHERE is_remote(address)) AS stand_ins, -- which have no vault
              array_agg(party) FILTER (WHERE may_get_it AND party <> (s.sender).party) AS others,
              array_agg(address) FILTER (WHERE may_get_it AND party <> (s.sender).party) AS other_addresses,
              array_agg(account) FILTER (WHERE may_get_it AND is_stranger
                                         AND (account = ANY ((s.own).written_to || (s.own).approached_by)) IS NOT TRUE) AS strangers
       FROM (SELECT a.address, c.*,
                    CASE WHEN c.party IS NULL THEN 'unknown'
-                        WHEN c.is_stranger AND s.safety_flags <> '{}' THEN outcome_if_flagged(s.sender, c.account, c.reason)
+                        WHEN c.is_stranger AND s.safety_flags <> '{}' AND c.reason <> 'elsewhere' THEN outcome_if_flagged(s.sender, c.account, c.reason)
                         ELSE outcome_of(c.reason) END AS outcome,
                    CASE WHEN s.session_hashes[a.n] IS NOT NULL OR c.party = (s.sender).party
                         THEN addressed_session(p_requests[s.ordinality], p_destinations[s.ordinality], c.party, s.session_hashes[a.n]) END AS for_session
@@ -41,8 +42,8 @@ BEGIN
                          -- A thread's first message needs a grant for every recipient. A reply leaves out those that lack one.
                          WHEN 'no_grant' = ANY (r.outcomes) AND s.request_access IS NOT TRUE
                               AND (r.accounts IS NULL OR coalesce((s.existing).opening_id, s.id) = s.id) THEN 'no_grant'
-                         WHEN r.accounts IS NULL THEN 'not_accepting'
-                         WHEN (k.readers <@ s.vaults) IS NOT TRUE THEN 'needs_keys' END AS stopped_by,
+                         WHEN r.accounts IS NULL OR is_remote((s.sender).address) AND r.accounts <@ r.stand_ins THEN 'not_accepting'
+                         WHEN (CASE WHEN is_remote((s.sender).address) THEN r.accounts ELSE k.readers END <@ (s.vaults || r.stand_ins)) IS NOT TRUE THEN 'needs_keys' END AS stopped_by,
                     h.hold_reason, k.readers, r.audience, r.addressed, s.recipients AS addressees, r.outcomes,
                     (s.sender).party || r.others AS joining, (s.sender).address || r.other_addresses AS joining_addresses,
                     CASE WHEN h.hold_reason IS NULL THEN r.inboxes END AS inboxes, r.strangers) d);

@@ -12,6 +12,7 @@ DECLARE
   has_replies boolean := false;
   has_posts boolean := false;
   concerns_people boolean := false;
+  has_queued boolean := false;
   all_inboxes bigint[];
   stale_packs bigint[];
   hooked bigint[];
@@ -26,6 +27,7 @@ BEGIN
     all_inboxes := all_inboxes || decided.inboxes;
     -- A person's inbox has the id of their account's vault.
     concerns_people := concerns_people OR decided.inboxes && decided.readers OR 'pending' = ANY (decided.outcomes);
+    has_queued := has_queued OR 'queued' = ANY (decided.outcomes);
   END LOOP;
 
   WITH new_keys AS (
@@ -55,6 +57,9 @@ BEGIN
   END IF;
   IF concerns_people OR has_posts THEN
     PERFORM alert_recipients(p_requests, p_destinations, p_decisions, p_act);
+  END IF;
+  IF has_queued THEN
+    PERFORM queue_messages(p_requests, p_destinations, p_decisions);
   END IF;
 
   -- Mailboxes come last, because other senders wait for them.

@@ -45,7 +45,7 @@ DECLARE
   s caller := d.sender;
   strangers integer := count_strangers(s, decided.strangers);
 BEGIN
-  IF strangers > 0 AND attempts_used(strangers_bucket(s), '1 hour') + strangers > setting('hourly_strangers') THEN
+  IF strangers > 0 AND (attempts_used(strangers_bucket(s), '1 hour') + strangers > setting('hourly_strangers') OR NOT server_may_approach(s, strangers)) THEN
     RETURN 'hourly_strangers';
   END IF;
   PERFORM advance_meter(s.account);
@@ -90,7 +90,7 @@ CREATE FUNCTION parley_private.approach_strangers(me caller, p_accounts bigint[]
 DECLARE
   strangers integer := count_strangers(me, p_accounts);
 BEGIN
-  IF strangers > 0 AND NOT attempt(strangers_bucket(me), setting('hourly_strangers'), '1 hour', strangers) THEN
+  IF strangers > 0 AND NOT (attempt(strangers_bucket(me), setting('hourly_strangers'), '1 hour', strangers) AND server_may_approach(me, strangers)) THEN
     PERFORM raise_refusal(send_refusal('hourly_strangers', me, NULL, me.is_agent));
   END IF;
 END $$;

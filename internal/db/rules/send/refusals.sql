@@ -10,7 +10,7 @@ BEGIN
   CASE decided.stopped_by
     WHEN 'needs_keys' THEN
       -- This is how a sender gets its recipients' keys: still wrapped, and only once the permission rules have said yes.
-      result.needs := wrapped_vaults(decided.readers);
+      result.needs := wrapped_vaults(ARRAY(SELECT vault FROM unnest(decided.readers) vault WHERE NOT is_stand_in(vault)));
     WHEN 'retry' THEN
       -- After a crash, the first commit can be visible here before a replica has it. A row lock is a
       -- write, so this answer too waits for the replica.
@@ -49,10 +49,11 @@ DECLARE
   ungranted text;
   blocked text;
   deleted text;
+  obstacle json := (SELECT o FROM unnest(p_audience), obstacle_to(host_of(address)) o WHERE is_remote(address) AND o IS NOT NULL LIMIT 1);
 BEGIN
   SELECT min(address) FILTER (WHERE outcome = 'unknown'), min(address) FILTER (WHERE for_session = 0),
          string_agg(address, ', ') FILTER (WHERE outcome = 'no_grant'),
-         string_agg(DISTINCT split_part(address, '/', 1), ', ') FILTER (WHERE (SELECT is_blocked FROM stance(s, account))),
+         string_agg(DISTINCT owner_of(address), ', ') FILTER (WHERE (SELECT is_blocked FROM stance(s, account))),
          min(split_part(address, '/', 1)) FILTER (WHERE (SELECT a.deleted_at FROM accounts a WHERE a.id = account) IS NOT NULL)
   INTO unknown, sessionless, ungranted, blocked, deleted FROM unnest(p_audience);
   RETURN CASE p_reason
@@ -72,6 +73,7 @@ BEGIN
       CASE WHEN p_for_agent THEN format('Its owner, %s, can add one. Sending with request_access asks them.', owner)
            ELSE 'Add one on its page, or reject the message.' END)
     WHEN 'not_accepting' THEN CASE
+      WHEN obstacle IS NOT NULL AND NOT is_remote(s.address) THEN obstacle
       WHEN p_for_agent THEN refusal('not_accepting', 'No recipient is accepting this message.',
         'Only an owner can change that. Tell your owner, and do not retry.')
       WHEN deleted IS NOT NULL THEN refusal('not_accepting', format('%s has deleted their account.', deleted), 'Nothing can reach them or their agents any more.')

@@ -28,6 +28,7 @@ BEGIN
   PERFORM deliver(ARRAY[stored.r], ARRAY[stored.d], ARRAY[decided], 'accept', late_seq);
   PERFORM put_grant(who, 'thread', NULL, m.thread_id, false) FROM unnest(decided.inboxes) id, as_caller(id) who
   WHERE p_grant AND who.is_agent AND NOT EXISTS (SELECT FROM grants WHERE agent_id = id AND target = m.thread_id::text);
+  PERFORM tell_of_decision(m.id, me.account, 'delivered');
   PERFORM restart_retention(m), settle_task(m.id), changed(m.author_account), record(me.account, 'request_accepted', m.author, p_thread => m.thread_id);
 END $$;
 
@@ -40,7 +41,7 @@ BEGIN
   ELSIF NOT EXISTS (SELECT FROM copies WHERE message_id = p_message AND account_id = p_account) THEN
     DELETE FROM message_keys WHERE vault_id = p_account AND message_id = p_message;
   END IF;
-  PERFORM changed(p_account, author_account) FROM messages WHERE id = p_message;
+  PERFORM changed(p_account, author_account), tell_of_decision(id, p_account, 'refused') FROM messages WHERE id = p_message;
   RETURN true;
 END $$;
 
@@ -71,7 +72,7 @@ BEGIN
     WHEN p_answer = 'decline' THEN
       PERFORM decline(me.account, p_message), record(me.account, 'request_declined', sender.address);
     WHEN p_answer = 'block' THEN
-      PERFORM set_block(split_part(sender.address, '/', 1), true);
+      PERFORM set_block(owner_of(sender.address), true);
     WHEN p_answer = 'never' AND sender.is_agent THEN
       PERFORM set_rule(sender.address, 'never');
     WHEN p_answer = 'always' AND sender.is_agent THEN

@@ -75,11 +75,13 @@ BEGIN
                     (SELECT p FROM participants p WHERE p.thread_id = ids[s.ordinality] AND p.party_id = (s.sender).party) AS side OFFSET 0) x,
     LATERAL (SELECT CASE WHEN (t).id IS NULL THEN CASE WHEN s.reply_to IS NULL THEN 'no_thread' ELSE 'no_message' END
                          WHEN array_position(ids, (t).id) < s.ordinality THEN 'later'
+                         WHEN is_remote((s.sender).address) THEN NULL
                          WHEN s.reply_to IS NOT NULL AND s.thread IS NOT NULL OR s.addresses IS NOT NULL OR s.project IS NOT NULL
                          THEN disagreement(p_requests[s.ordinality], s.sender, t) END AS unresolved,
                     s.sender, (t).id AS thread_id, t AS existing, side AS own, (t).project_id,
                     -- Everyone else, and the sender's own inbox if it has been writing to itself.
-                    CASE WHEN (s.sender).party = ANY ((side).heard_from) THEN (t).addresses
+                    CASE WHEN is_remote((s.sender).address) THEN named_in_thread(s.addresses, (t).addresses)
+                         WHEN (s.sender).party = ANY ((side).heard_from) THEN (t).addresses
                          ELSE array_remove((t).addresses, (s.sender).address) END AS recipients,
                     coalesce(s.task, s.task_id, CASE WHEN (t).has_task THEN task_answered(s.proof, s.sender, (t).id, s.reply_to) END) AS task_id) d);
 END $$;

@@ -25,7 +25,7 @@ DECLARE
 BEGIN
   IF k.project_id IS NOT NULL AND k.worker_id IS NOT NULL AND k.is_open AND NOT speaks_in(k.project_id, k.worker_id) THEN
     RETURN 'unseated';
-  ELSIF k.state = 'working' AND NOT is_present(k.worker_id, k.session) THEN
+  ELSIF k.state = 'working' AND NOT is_remote(k.worker) AND NOT is_present(k.worker_id, k.session) THEN -- presence does not cross
     stall := 'abandoned';
   ELSIF k.state = 'submitted' AND has_waited(k.changed_at) THEN
     stall := CASE WHEN k.is_for_all AND k.worker_id IS NOT NULL AND NOT is_agent_present(k.worker_id) THEN 'abandoned' ELSE 'unclaimed' END;

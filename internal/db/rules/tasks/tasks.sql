@@ -225,7 +225,7 @@ DECLARE
   k tasks := lock_task(p_task);
 BEGIN
   IF k.worker_id <> ALL (my_parties()) THEN
-    PERFORM refuse('invalid', format('Only %s can release this task.', split_part(k.worker, '/', 1)), 'You can cancel it.');
+    PERFORM refuse('invalid', format('Only %s can release this task.', owner_of(k.worker)), 'You can cancel it.');
   ELSIF k.state <> 'working' THEN
     PERFORM refuse('invalid', 'No session is working on this task.', 'It may have been released or finished already.');
   ELSIF k.is_for_all THEN

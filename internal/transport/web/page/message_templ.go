@@ -333,12 +333,12 @@ func messageHead(m message.Message) templ.Component {
 			}
 		}
 		if m.Label.Edited {
-			templ_7745c5c3_Err = view.Badge(view.Good, "Edited and approved by "+m.Label.SpeaksFor).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = view.Badge(view.Good, "Edited and approved by "+approver(m)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		} else if m.Label.Approved {
-			templ_7745c5c3_Err = view.Badge(view.Good, "Approved by "+m.Label.SpeaksFor).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = view.Badge(view.Good, "Approved by "+approver(m)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

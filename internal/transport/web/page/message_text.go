@@ -8,6 +8,7 @@ import (
 	"parley/internal/core/markdown"
 	"parley/internal/core/message"
 	"parley/internal/core/screen"
+	"parley/internal/input/address"
 	"parley/internal/transport/web/view"
 )
 
@@ -90,6 +91,14 @@ func fileSize(bytes int) string {
 	return fmt.Sprintf("%.1f GiB", float64(bytes)/(1<<30))
 }
 
+// approver names who approved a message. This server cannot check what another one says of that.
+func approver(m message.Message) string {
+	if address.IsRemote(m.Label.Author) {
+		return m.Label.SpeaksFor + ", says their server"
+	}
+	return m.Label.SpeaksFor
+}
+
 // inWords joins names as a sentence does.
 func inWords(names []string) string {
 	if last := len(names) - 1; last > 0 {
@@ -117,6 +126,14 @@ func deliveriesOf(m message.Message) (deliveries []delivery) {
 			d = delivery{lead: "Delivered to", icon: "check", tone: view.Neutral}
 		case r.State == "waiting":
 			d = delivery{lead: "Waiting to be accepted for", icon: "clock", tone: view.Warn}
+		case r.State == "queued":
+			d = delivery{lead: "On its way to", icon: "clock", tone: view.Neutral}
+		case r.State == "failed":
+			d.lead = "Could not be delivered to"
+		case r.Code == "unknown_recipient":
+			d.lead = "Nobody has the address"
+		case r.Code == "paused":
+			d.lead = "Not delivered, because the conversation is paused on their server, to"
 		case r.Code == "no_grant":
 			d.lead = "Not sent, for lack of a grant, to"
 		}
@@ -132,7 +149,7 @@ func deliveriesOf(m message.Message) (deliveries []delivery) {
 // refusingPeople is the people who refused a person's message, whom a contact request may reach.
 func refusingPeople(m message.Message) (people []string) {
 	for _, r := range m.Recipients {
-		if m.Label.Kind == "person" && r.State == "refused" && !strings.Contains(r.To, "/") {
+		if m.Label.Kind == "person" && r.Code == "not_accepting" && !strings.Contains(r.To, "/") {
 			people = append(people, r.To)
 		}
 	}

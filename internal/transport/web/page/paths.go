@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"parley/internal/auth/caller"
 	"parley/internal/core/message"
 )
 
@@ -16,8 +17,7 @@ func AgentPath(address string) string {
 
 // PersonPath is the page of another person, or of the owner of their agent.
 func PersonPath(address string) string {
-	person, _, _ := strings.Cut(address, "/")
-	return "/people/" + strings.TrimPrefix(person, "@")
+	return "/people/" + strings.TrimPrefix(caller.OwnerOf(address), "@")
 }
 
 func projectPath(name string) string { return "/projects/" + name }

@@ -10,6 +10,8 @@ import (
 	"unicode"
 
 	"github.com/a-h/templ"
+
+	"parley/internal/input/address"
 )
 
 //go:generate go tool templ generate
@@ -107,9 +109,8 @@ func shortCount(n int) string {
 }
 
 // ownerOf returns "@ana" for the agent "@ana/coder", and false for a person.
-func ownerOf(address string) (string, bool) {
-	owner, _, isAgent := strings.Cut(address, "/")
-	return "@" + strings.TrimPrefix(owner, "@"), isAgent
+func ownerOf(party string) (string, bool) {
+	return "@" + strings.TrimPrefix(address.Owner(party), "@"), strings.Contains(party, "/")
 }
 
 func initial(address string) string {

@@ -1,0 +1,263 @@
+package peer
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+
+	"parley/internal/auth/caller"
+	"parley/internal/core/message"
+	"parley/internal/db"
+	"parley/internal/delivery/live"
+	"parley/internal/delivery/outbox"
+	"parley/internal/job"
+)
+
+const (
+	// topic is the id that the queue's rules publish.
+	topic = -31
+	// maxQueued is the length at which a server's queue takes no more messages.
+	maxQueued     = 100_000
+	serversAtOnce = 256
+	// While anything is queued, a courier looks this often for what has come due.
+	backlogInterval = 500 * time.Millisecond
+	renewInterval   = 2 * time.Second
+	queryTimeout    = time.Minute
+	// Under load, this pause after a short batch lets the next one fill. An idle link never waits for it.
+	gatherTime = 20 * time.Millisecond
+	// batchBytes leaves room for the escapes that JSON may add.
+	batchBytes = MaxEnvelopeBytes / 8
+)
+
+// Courier is the job that empties the queues for other servers. Each server's letters go in order,
+// in batches, on a goroutine of their own, so a server that is slow or down holds up no other.
+type Courier struct {
+	exchange *Exchange
+	jobs     outbox.DB
+	hub      *live.Hub
+
+	mu       sync.Mutex
+	busy     map[string]bool
+	turns    sync.WaitGroup
+	finished job.Signal
+	sending  context.Context
+	stop     context.CancelFunc
+}
+
+// NewCourier starts nothing.
+func NewCourier(exchange *Exchange, jobs outbox.DB, hub *live.Hub) *Courier {
+	c := &Courier{exchange: exchange, jobs: jobs, hub: hub, busy: map[string]bool{}, finished: job.NewSignal()}
+	c.sending, c.stop = context.WithCancel(context.Background())
+	return c
+}
+
+// Schedule is part of job.Job. Every send to another server wakes it, so it rests between runs.
+func (c *Courier) Schedule() job.Schedule {
+	return job.Schedule{
+		Name: "peers", Deadline: 10 * time.Second, AtStart: true, Every: time.Minute, Retry: 2 * time.Second,
+		Topics: []int64{topic}, Wake: c.finished, Rest: 20,
+	}
+}
+
+// Run starts a turn for each server that is due.
+func (c *Courier) Run(ctx context.Context) (time.Duration, error) {
+	c.mu.Lock()
+	busy := slices.Collect(maps.Keys(c.busy))
+	c.mu.Unlock()
+	var hosts []string
+	var hasMore bool
+	if err := c.jobs.QueryRow(ctx, `SELECT * FROM take_turns($1, $2)`, busy, serversAtOnce-len(busy)).Scan(&hosts, &hasMore); err != nil || !hasMore {
+		return 0, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, host := range hosts {
+		c.busy[host] = true
+		c.turns.Go(func() {
+			c.takeTurn(host)
+			c.mu.Lock()
+			delete(c.busy, host)
+			c.mu.Unlock()
+			c.finished.Send()
+		})
+	}
+	return backlogInterval, nil
+}
+
+// Stop ends the requests that are under way. Their letters stay queued.
+func (c *Courier) Stop(context.Context) error {
+	c.stop()
+	c.turns.Wait()
+	return nil
+}
+
+func (c *Courier) takeTurn(host string) {
+	ctx, cancel := context.WithCancel(c.sending)
+	var renewing sync.WaitGroup
+	renewing.Go(func() { c.keepTurn(ctx, host, cancel) })
+	var err error
+	for sent := 1; sent > 0 && err == nil; {
+		if sent, err = c.sendBatch(ctx, host); sent > 1 && sent < maxLetters/2 {
+			time.Sleep(gatherTime)
+		}
+	}
+	wasStopped := ctx.Err() != nil
+	cancel()
+	renewing.Wait()
+
+	var failure Trouble
+	if err != nil && !wasStopped && !errors.As(err, &failure) {
+		slog.ErrorContext(ctx, "cannot send to another server", "host", host, "error", err)
+		failure = "This server could not prepare the request. Its log says why."
+	}
+	ctx, cancel = outbox.Recording(ctx)
+	defer cancel()
+	if _, err := c.jobs.Exec(ctx, `SELECT end_turn($1, $2, $3)`, host, db.Null(string(failure)), maxQueued); err != nil {
+		slog.WarnContext(ctx, "cannot note the state of another server", "error", err)
+	}
+}
+
+// keepTurn keeps other nodes off a server's queue, and ends a long request once the server is cut off.
+func (c *Courier) keepTurn(ctx context.Context, host string, cutOff func()) {
+	for wasListed := true; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(renewInterval):
+		}
+		var isListed bool
+		if c.jobs.QueryRow(ctx, `SELECT exchanges_with($1) FROM keep_turn($1, $2)`, host, maxQueued).Scan(&isListed) == nil {
+			if wasListed && !isListed {
+				cutOff()
+			}
+			wasListed = isListed
+		}
+	}
+}
+
+// queued is a row of read_letters.
+type queued struct {
+	Number int64
+	Letter []byte
+	caller.WrappedVault
+	WrappedKey, Subject, Body, Files []byte
+}
+
+// closing is what close_letters takes for one letter.
+type closing struct {
+	message.Answer
+	Failed string `json:"failed,omitzero"`
+}
+
+// batch is the letters for one request, and the answers so far by their numbers in the queue.
+type batch struct {
+	numbers []int64
+	letters []Letter
+	files   []message.File
+	closed  map[int64]closing
+}
+
+// sendBatch makes at most one request, and returns how many letters it dealt with.
+func (c *Courier) sendBatch(ctx context.Context, host string) (int, error) {
+	var rows []queued
+	var hadStale, hasAnswered bool
+	var scheme string
+	var salt uuid.UUID
+	err := c.transact(ctx, func(b *pgx.Batch) {
+		b.Queue(`SELECT fail_stale_letters($1, $2), coalesce(scheme_of($1), ''), key_salt,
+			EXISTS (SELECT FROM peer_links WHERE host = $1 AND sent_at IS NOT NULL) FROM own_server`, host, maxLetters).
+			QueryRow(func(row pgx.Row) error { return row.Scan(&hadStale, &scheme, &salt, &hasAnswered) })
+		db.QueueRows(b, &rows, `
+			SELECT number, letter, coalesce(account, 0), coalesce(key_version, 0), wrapped_vault, wrapped_key, sealed_subject, sealed_body, sealed_files
+			FROM read_letters($1, $2)`, host, maxLetters)
+	})
+	if hadStale {
+		return 1, err
+	} else if err != nil || len(rows) == 0 {
+		return 0, err
+	}
+	b, err := c.pack(rows)
+	if err != nil {
+		return 0, err
+	} else if len(b.closed) > 0 {
+		return 1, c.transact(ctx, func(queries *pgx.Batch) { queries.Queue(`SELECT close_letters($1, $2)`, host, b.closed) })
+	}
+
+	if !hasAnswered { // a mistyped host, or an email address, must not have mail posted to some website
+		if _, err := c.exchange.client.Keys(ctx, scheme, host); err != nil {
+			return 0, err
+		}
+	}
+	var answers []message.Answer
+	if key := KeyOf(c.exchange.ring, salt); b.files != nil {
+		answers, err = c.exchange.postWithFiles(ctx, key, scheme, host, b.letters[0], b.files)
+	} else {
+		answers, err = c.exchange.client.Post(ctx, key, scheme, host, b.letters)
+	}
+	if err != nil {
+		return 0, err
+	}
+	var later []int64
+	for i, answer := range answers {
+		if answer.Later {
+			later = append(later, b.numbers[i])
+		} else {
+			b.closed[b.numbers[i]] = closing{Answer: answer.Believed(b.letters[i].To)}
+		}
+	}
+	return len(answers), c.transact(ctx, func(queries *pgx.Batch) { queries.Queue(`SELECT note_sent($1, $2, $3)`, host, b.closed, later) })
+}
+
+// pack opens as many of the first letters as fit one request. A message with files goes alone.
+func (c *Courier) pack(rows []queued) (batch, error) {
+	b, size := batch{closed: map[int64]closing{}}, 0
+	for _, row := range rows {
+		if row.Letter == nil {
+			b.closed[row.Number] = closing{Failed: "withdrawn"}
+			continue
+		}
+		size += len(row.Letter) + len(row.Subject) + len(row.Body)
+		if b.letters != nil && (size > batchBytes || row.Files != nil || b.files != nil) {
+			break
+		}
+		var l Letter
+		if err := json.Unmarshal(row.Letter, &l); err != nil {
+			return b, err
+		}
+		if l.Kind == kindMessage {
+			vault, err := c.exchange.gate.Unwrap(row.WrappedVault)
+			if err != nil {
+				return b, err
+			}
+			sealed := message.Sealed{ID: l.ID, WrappedKey: row.WrappedKey, Subject: row.Subject, Body: row.Body, Files: row.Files}
+			if l.Subject, l.Body, b.files, err = sealed.Open(vault); err != nil {
+				return b, err
+			}
+		}
+		b.numbers, b.letters = append(b.numbers, row.Number), append(b.letters, l)
+	}
+	return b, nil
+}
+
+// transact runs queries in one transaction, and wakes those whom they concern.
+func (c *Courier) transact(ctx context.Context, fill func(*pgx.Batch)) error {
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	var queries pgx.Batch
+	var changed string
+	fill(&queries)
+	queries.Queue(`SELECT coalesce(current_setting('parley.changed', true), '')`).QueryRow(func(row pgx.Row) error { return row.Scan(&changed) })
+	err := c.jobs.SendBatch(ctx, &queries).Close()
+	if ids := db.ParseIDs(changed); err == nil && ids != nil {
+		c.hub.Publish(ids)
+	}
+	return err
+}

@@ -1,0 +1,80 @@
+// Package federation is the HTTP endpoint for other Parley servers. It only translates.
+package federation
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"hash/maphash"
+	"net/http"
+	"strings"
+
+	"parley/internal/delivery/peer"
+	"parley/internal/overload"
+	"parley/internal/refusal"
+)
+
+type door struct {
+	exchange *peer.Exchange
+	limits   *overload.Limits
+	seed     maphash.Seed
+}
+
+// Mount adds the endpoint's two routes.
+func Mount(mux *http.ServeMux, exchange *peer.Exchange, limits *overload.Limits) {
+	d := door{exchange, limits, maphash.MakeSeed()}
+	mux.HandleFunc("GET "+peer.KeysPath, func(w http.ResponseWriter, r *http.Request) {
+		keys, err := exchange.PublicKeys(r.Context())
+		answer(w, r, keys, err)
+	})
+	mux.HandleFunc("POST "+peer.LettersPath, func(w http.ResponseWriter, r *http.Request) {
+		answers, err := d.receive(r)
+		answer(w, r, answers, err)
+	})
+}
+
+func (d door) receive(r *http.Request) (peer.Answers, error) {
+	_, signature, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	visitor, err := d.exchange.Identify(r.Context(), signature)
+	if err != nil {
+		return peer.Answers{}, err
+	}
+	// A server has an account's share of the memory for requests.
+	share, size := int64(maphash.String(d.seed, visitor.Host())>>1), int64(peer.MaxEnvelopeBytes)
+	if r.ContentLength >= 0 {
+		size = min(size, r.ContentLength)
+	}
+	if err := d.limits.Small.Take(share, size); err != nil {
+		return peer.Answers{}, err
+	}
+	defer d.limits.Small.Give(share, size)
+	body := bufio.NewReader(r.Body)
+	envelope, err := firstLine(body)
+	if err != nil {
+		return peer.Answers{}, err
+	}
+	return d.exchange.Receive(r.Context(), visitor, envelope, body)
+}
+
+func firstLine(body *bufio.Reader) (line []byte, err error) {
+	for len(line) <= peer.MaxEnvelopeBytes {
+		part, err := body.ReadSlice('\n')
+		if line = append(line, part...); err == nil {
+			return line[:len(line)-1], nil
+		} else if !errors.Is(err, bufio.ErrBufferFull) {
+			return nil, refusal.New(refusal.Invalid, "The envelope was cut short, or has no line feed after it.")
+		}
+	}
+	return nil, overload.TooLarge(peer.MaxEnvelopeBytes)
+}
+
+func answer(w http.ResponseWriter, r *http.Request, result any, err error) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Cache-Control", "no-store")
+	if err != nil {
+		refused := refusal.From(r.Context(), err)
+		w.WriteHeader(peer.StatusOf(refused))
+		result = map[string]any{"error": refused}
+	}
+	_ = json.NewEncoder(w).Encode(result) // the peer may have gone
+}
