@@ -39,7 +39,7 @@ func TestOnASmallDiskBackupsGiveWayThenSendsWhileReadingAndDeletingGoOn(t *testi
 	_, _ = rand.Read(file)
 	send := func() answer {
 		sent++
-		message := letter(1, fmt.Sprint(sent))
+		message := messageTo(1, fmt.Sprint(sent))
 		message["attachments"] = []apptest.Args{{"name": "data.bin", "base64": base64.StdEncoding.EncodeToString(file)}}
 		return w.call(t.Context(), node, 0, "post_message", message)
 	}

@@ -51,7 +51,7 @@ func (l *load) insist(ctx context.Context, node, as int, tool string, args appte
 }
 
 func (l *load) post(node, from, to int, key string) (id string) {
-	got := l.insist(l.t.Context(), node, from, "post_message", letter(to, key))
+	got := l.insist(l.t.Context(), node, from, "post_message", messageTo(to, key))
 	if got.ok() {
 		l.mu.Lock()
 		defer l.mu.Unlock()

@@ -102,7 +102,7 @@ func TestOversizedInputIsRefusedUnderAMemoryCap(t *testing.T) {
 	headers := post("/mcp", 0, nil)
 	headers.Header.Set("Filler", strings.Repeat("x", 100<<10))
 	want("long headers", do(headers), 431, "")
-	bomb := letter(1, "bomb")
+	bomb := messageTo(1, "bomb")
 	bomb["attachments"] = []any{apptest.Args{"name": "a.gif", "base64": base64.StdEncoding.EncodeToString([]byte("GIF89a\x20\x4e\x20\x4e\x00\x00\x00"))}}
 	want("a vast image", w.call(t.Context(), node, 0, "post_message", bomb), 200, "20000 by 20000 pixels")
 

@@ -121,13 +121,13 @@ func (w *world) call(ctx context.Context, node *apptest.Process, as int, tool st
 	return do(w.request(ctx, http.MethodPost, node.Address+"/mcp", as, bytes.NewReader(message)))
 }
 
-func letter(to int, key string) apptest.Args {
+func messageTo(to int, key string) apptest.Args {
 	return apptest.Args{"to": []string{agent(to)}, "body": "Letter " + key, "key": key}
 }
 
 // send tries once, from p0 to p1.
 func (w *world) send(node *apptest.Process, key string) answer {
-	return w.call(w.t.Context(), node, 0, "post_message", letter(1, key))
+	return w.call(w.t.Context(), node, 0, "post_message", messageTo(1, key))
 }
 
 func (w *world) untilSent(node *apptest.Process, key string) {

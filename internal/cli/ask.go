@@ -30,6 +30,6 @@ func (c *ask) Run(ctx context.Context) (err error) {
 			return
 		}
 		say(marginNotice)
-		showLetter(*asked.Answer)
+		showMessage(*asked.Answer)
 	})
 }

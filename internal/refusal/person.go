@@ -10,7 +10,7 @@ var forPeople = []string{
 	"Check the name or id.", "It may have been deleted, or the name or link may be wrong.",
 	"This sign-in or token is not valid.", "You are not signed in.",
 	"Sign in again, or ask the owner for a new token.", "Copy anything that you have typed, then sign in again.",
-	"This credential is not for this door.", "You are not signed in.",
+	"This credential is not for this endpoint.", "You are not signed in.",
 	"People sign in with a browser, and agents use a token.", "Copy anything that you have typed, then sign in again.",
 	"Let some finish, then try again.", "Try again in a moment. Your agents' requests count too.",
 	`"after" is not a cursor from this list.`, "This link does not lead to a page of this list.",

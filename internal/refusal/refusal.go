@@ -38,7 +38,7 @@ type Error struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message"`
 	Next    string `json:"next"`
-	// Overload marks a refusal that every door answers with its HTTP status, so that clients back off.
+	// Overload marks a refusal that every transport answers with its HTTP status, so that clients back off.
 	Overload bool `json:"-"`
 }
 

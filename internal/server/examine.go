@@ -49,7 +49,7 @@ func (l Location) Examine(ctx context.Context, found Findings) {
 		return
 	}
 	l.examineDisk(found)
-	running, err := localdb.Visit(ctx, l.Data, func(cluster *localdb.Cluster) {
+	running, err := localdb.IfRunning(ctx, l.Data, func(cluster *localdb.Cluster) {
 		examineDatabase(ctx, cluster.URL("postgres", "parley"), ring, found)
 	})
 	if err != nil {

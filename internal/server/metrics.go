@@ -68,9 +68,9 @@ func oneIf(holds bool) int64 {
 	return 0
 }
 
-func (m metrics) count(door string, status int, took time.Duration) {
-	m.requests.WithLabelValues(door, strconv.Itoa(status)).Inc()
-	m.seconds.WithLabelValues(door).Observe(took.Seconds())
+func (m metrics) count(transport string, status int, took time.Duration) {
+	m.requests.WithLabelValues(transport, strconv.Itoa(status)).Inc()
+	m.seconds.WithLabelValues(transport).Observe(took.Seconds())
 }
 
 // listenForMetrics returns nil if the operator wants none.

@@ -20,12 +20,12 @@ func (s Settings) clientOrigins() (origins []string, err error) {
 	return origins, nil
 }
 
-// openTo lets pages from the operator's origins use an agents' door, which refuses all other pages.
-func openTo(origins []string, door http.Handler) http.HandlerFunc {
+// openTo lets pages from the operator's origins use an agents' endpoint, which refuses all other pages.
+func openTo(origins []string, endpoint http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		origin := r.Header.Get("Origin")
 		if !slices.Contains(origins, origin) {
-			door.ServeHTTP(w, r)
+			endpoint.ServeHTTP(w, r)
 			return
 		}
 		header := w.Header()
@@ -39,10 +39,10 @@ func openTo(origins []string, door http.Handler) http.HandlerFunc {
 			w.WriteHeader(http.StatusNoContent)
 			return
 		}
-		// Without these, the door takes the request for a program's.
+		// Without these, the endpoint takes the request for a program's.
 		r = r.Clone(r.Context())
 		r.Header.Del("Origin")
 		r.Header.Del("Sec-Fetch-Site")
-		door.ServeHTTP(w, r)
+		endpoint.ServeHTTP(w, r)
 	}
 }

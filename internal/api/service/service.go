@@ -50,7 +50,7 @@ type Call struct {
 	// ShowsPictures is set by a transport that can carry an image beside a result.
 	ShowsPictures bool
 
-	visit agent.Visit
+	use agent.SessionUse
 }
 
 // badInput is the refusals after which nothing stays stored, not even a session that the call started.
@@ -60,7 +60,7 @@ var badInput = []refusal.Code{refusal.Invalid, refusal.TooLarge, refusal.Unknown
 func (c *Call) Run(ctx context.Context, operation *api.Operation, arguments api.Arguments) (any, error) {
 	result, err := handlers[operation](ctx, c, arguments)
 	if refused, ok := errors.AsType[*refusal.Error](err); ok && slices.Contains(badInput, refused.Code) {
-		_ = c.visit.Withdraw(ctx, c.Me) // the refusal matters more than an unused session
+		_ = c.use.Withdraw(ctx, c.Me) // the refusal matters more than an unused session
 	}
 	return result, err
 }
@@ -73,11 +73,11 @@ func (c *Call) Session(ctx context.Context, args api.InSession) (number int32, e
 			return 0, err
 		}
 	}
-	c.visit, err = c.Sessions.Visit(ctx, c.Me, name)
+	c.use, err = c.Sessions.Use(ctx, c.Me, name)
 	if err == nil && args.Session != "" && header != "" {
-		err = c.Sessions.NoteUse(ctx, c.Me, c.visit.Number, name, header)
+		err = c.Sessions.NoteUse(ctx, c.Me, c.use.Number, name, header)
 	}
-	return c.visit.Number, err
+	return c.use.Number, err
 }
 
 type runner func(context.Context, *Call, api.Arguments) (any, error)

@@ -47,11 +47,11 @@ func (g *Gate) Person(ctx context.Context, cookie string) (*Caller, error) {
 	return g.identify(ctx, cookie, false)
 }
 
-// Agent returns the agent whose token this is, if the token is for this door.
-func (g *Gate) Agent(ctx context.Context, token string, door Audience) (*Caller, error) {
+// Agent returns the agent whose token this is, if the token is for this endpoint.
+func (g *Gate) Agent(ctx context.Context, token string, endpoint Audience) (*Caller, error) {
 	me, err := g.identify(ctx, token, true)
-	if err == nil && me.audience != "" && me.audience != door {
-		return nil, refusal.New(refusal.Unauthenticated, "This token was issued for /%s.", me.audience).Then("Sign in again for /%s.", door)
+	if err == nil && me.audience != "" && me.audience != endpoint {
+		return nil, refusal.New(refusal.Unauthenticated, "This token was issued for /%s.", me.audience).Then("Sign in again for /%s.", endpoint)
 	}
 	return me, err
 }
@@ -67,7 +67,7 @@ func (g *Gate) identify(ctx context.Context, credential string, wantAgent bool) 
 		g.callers.Add(string(proof), caller)
 	}
 	if caller.IsAgent() != wantAgent {
-		return nil, refusal.New(refusal.Unauthenticated, "This credential is not for this door.").
+		return nil, refusal.New(refusal.Unauthenticated, "This credential is not for this endpoint.").
 			Then("People sign in with a browser, and agents use a token.")
 	}
 	return caller, nil

@@ -99,19 +99,19 @@ func NewVault() *keyring.Vault {
 	return keyring.NewVault(int64(binary.BigEndian.Uint64(id[:]) >> 1))
 }
 
-// Founding is the keys that a new account is stored with.
-type Founding struct {
+// NewAccountKeys is the keys that a new account is stored with.
+type NewAccountKeys struct {
 	Vault   *keyring.Vault
 	Wrapped WrappedVault
 	HomeID  int64
 	HomeKey []byte // the home project's keys, under the account's
 }
 
-// Found makes the keys of a new account and of its home project.
-func Found(ring *keyring.Ring) Founding {
+// MakeAccountKeys makes the keys of a new account and of its home project.
+func MakeAccountKeys(ring *keyring.Ring) NewAccountKeys {
 	vault, home := NewVault(), NewVault()
 	ring = ring.Snapshot()
-	return Founding{
+	return NewAccountKeys{
 		Vault:   vault,
 		Wrapped: WrappedVault{ID: vault.ID, Version: ring.Current(), Wrapped: ring.Wrap(vault)},
 		HomeID:  home.ID,
@@ -119,5 +119,5 @@ func Found(ring *keyring.Ring) Founding {
 	}
 }
 
-// Found is Found under this server's key-encryption key.
-func (g *Gate) Found() Founding { return Found(g.ring) }
+// MakeAccountKeys is MakeAccountKeys under this server's key-encryption key.
+func (g *Gate) MakeAccountKeys() NewAccountKeys { return MakeAccountKeys(g.ring) }

@@ -69,7 +69,7 @@ func audienceAt(path string) caller.Audience {
 	return ""
 }
 
-// audienceOf finds the one door that a request's resource parameters name. It is empty if there are none.
+// audienceOf finds the one endpoint that a request's resource parameters name. It is empty if there are none.
 func (s *Server) audienceOf(resources []string) (audience caller.Audience, err error) {
 	for _, resource := range resources {
 		if resource == "" {

@@ -66,7 +66,7 @@ func up(ctx context.Context, gate *caller.Gate, code, handle string, makeWay fun
 	if err != nil {
 		return "", err
 	}
-	keys := gate.Found()
+	keys := gate.MakeAccountKeys()
 	projectKey, err := invite.rewrapFor(gate, keys.Vault)
 	if err != nil {
 		return "", err

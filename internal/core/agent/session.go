@@ -43,45 +43,45 @@ func NewSessions() *Sessions {
 // Open returns the number of the caller's session of this name, starting it if it is new, and
 // notes that it is present. With no name, the connection is the session.
 func (s *Sessions) Open(ctx context.Context, me *caller.Caller, name string) (int32, error) {
-	visit, err := s.Visit(ctx, me, name)
-	return visit.Number, err
+	use, err := s.Use(ctx, me, name)
+	return use.Number, err
 }
 
-// Visit is one call's use of a session.
-type Visit struct {
+// SessionUse is one call's use of a session.
+type SessionUse struct {
 	Number int32 `json:"number"`
 	IsNew  bool  `json:"is_new"` // this call started it
 }
 
 // Withdraw takes the session back if this call started it and no other has used it.
-func (v Visit) Withdraw(ctx context.Context, me *caller.Caller) error {
-	if !v.IsNew {
+func (u SessionUse) Withdraw(ctx context.Context, me *caller.Caller) error {
+	if !u.IsNew {
 		return nil
 	}
-	return me.DB.Call(ctx, nil, "withdraw_session($1)", v.Number)
+	return me.DB.Call(ctx, nil, "withdraw_session($1)", u.Number)
 }
 
-// Visit is Open for a call that may yet turn out to be bad input.
-func (s *Sessions) Visit(ctx context.Context, me *caller.Caller, name string) (visit Visit, err error) {
+// Use is Open for a call that may yet turn out to be bad input.
+func (s *Sessions) Use(ctx context.Context, me *caller.Caller, name string) (use SessionUse, err error) {
 	key := sessionKey{connection: me.Connection, name: name}
 	if session, ok := s.opened.Get(key); ok && time.Since(session.at) < presenceInterval {
-		return Visit{Number: session.number}, nil
+		return SessionUse{Number: session.number}, nil
 	}
 	if name == "" {
 		name = "connection-" + strconv.FormatInt(me.Connection, 10)
 	} else if name, err = address.SessionName(name); err != nil {
-		return visit, err
+		return use, err
 	}
 	hash := SessionHash(me, me.Address, name)
-	err = me.DB.Call(ctx, &visit, "open_session($1, $2)", hash, me.SealText(me.Party, sessionNameField+string(hash), name))
+	err = me.DB.Call(ctx, &use, "open_session($1, $2)", hash, me.SealText(me.Party, sessionNameField+string(hash), name))
 	if err != nil {
-		return visit, err
+		return use, err
 	}
 	// The database must hear of a second use, which is what keeps a session from being withdrawn.
-	if !visit.IsNew {
-		s.opened.Add(key, openedSession{visit.Number, time.Now()})
+	if !use.IsNew {
+		s.opened.Add(key, openedSession{use.Number, time.Now()})
 	}
-	return visit, nil
+	return use, nil
 }
 
 // SessionHash is how the database finds a session in the caller's account without learning its name.

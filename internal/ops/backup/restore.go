@@ -214,7 +214,7 @@ func (c Checked) foundHomes(ctx context.Context, tx pgx.Tx) error {
 	homeless, err := pgx.CollectRows(rows, pgx.RowTo[int64])
 	for _, id := range homeless {
 		home := caller.NewVault()
-		if _, err := tx.Exec(ctx, `SELECT found_project($1, id, handle || '/home', $3) FROM accounts WHERE id = $2`,
+		if _, err := tx.Exec(ctx, `SELECT add_project($1, id, handle || '/home', $3) FROM accounts WHERE id = $2`,
 			home.ID, id, c.vaults[id].WrapVault(home)); err != nil {
 			return err
 		}

@@ -116,7 +116,7 @@ func (s *seeder) project(p Project) {
 	project, joined := caller.NewVault(), map[int64]bool{owner.id: true}
 	name := owner.address[1:] + "/" + handle
 	s.projects[name] = team{project.ID, joined}
-	s.exec(`SELECT found_project($1, $2, $3, $4)`, project.ID, owner.id, name, owner.vault.WrapVault(project))
+	s.exec(`SELECT add_project($1, $2, $3, $4)`, project.ID, owner.id, name, owner.vault.WrapVault(project))
 	for _, typed := range p.Members {
 		if person := s.local("person", typed); s.err == nil && !joined[person.id] {
 			joined[person.id] = true

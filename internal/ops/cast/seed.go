@@ -97,7 +97,7 @@ func (s *seeder) person(p Person) {
 	if !s.ok(err) {
 		return
 	}
-	keys := caller.Found(s.ring)
+	keys := caller.MakeAccountKeys(s.ring)
 	owner := member{keys.Vault.ID, "@" + handle, keys.Vault}
 	s.members[owner.address] = owner
 	s.exec(`SELECT create_account($1, $2, $3, $4, $5, $6, $7)`,

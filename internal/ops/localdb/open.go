@@ -120,9 +120,9 @@ func Stop(dir string) error {
 	return errors.Join(s.stop(), s.socket.close())
 }
 
-// Visit calls use with the server of a --data folder if it is running, and reports whether it is.
+// IfRunning calls use with the server of a --data folder if it is running, and reports whether it is.
 // It starts nothing and changes nothing in the folder. Of the Cluster, only URL may be used.
-func Visit(ctx context.Context, dir string, use func(*Cluster)) (running bool, err error) {
+func IfRunning(ctx context.Context, dir string, use func(*Cluster)) (running bool, err error) {
 	if dir, err = filepath.Abs(dir); err != nil {
 		return false, err
 	}

@@ -13,5 +13,5 @@ func Open(context.Context, Options) (*Cluster, error) { return nil, errUnsupport
 // Stop always fails on Windows.
 func Stop(string) error { return errUnsupported }
 
-// Visit always fails on Windows.
-func Visit(context.Context, string, func(*Cluster)) (bool, error) { return false, errUnsupported }
+// IfRunning always fails on Windows.
+func IfRunning(context.Context, string, func(*Cluster)) (bool, error) { return false, errUnsupported }

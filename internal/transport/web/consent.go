@@ -53,7 +53,7 @@ func showConsent(v *visit, request *oauth.Request) error {
 	} else if slices.Contains(agents, v.me.Address+"/"+form.NewHandle) {
 		form.NewHandle = ""
 	}
-	return v.door("Connect a harness", page.Consent(form))
+	return v.standalone("Connect a harness", page.Consent(form))
 }
 
 func answerConsent(v *visit, request *oauth.Request) (err error) {

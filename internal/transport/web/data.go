@@ -71,5 +71,5 @@ func showDeleted(v *visit) error {
 	if !strings.HasPrefix(v.cookie(), deletedMark) {
 		return v.goTo("/signin")
 	}
-	return v.door("Your account is deleted", page.AccountDeleted())
+	return v.standalone("Your account is deleted", page.AccountDeleted())
 }

@@ -39,7 +39,7 @@ func publish(source string, factsOf func(*Site) []page.Setting) func(*visit) err
 		if factsOf != nil {
 			facts = factsOf(v.Site)
 		}
-		return v.door(text.title, page.Article(text.opening, facts, text.sections))
+		return v.standalone(text.title, page.Article(text.opening, facts, text.sections))
 	}
 }
 

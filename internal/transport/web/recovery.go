@@ -19,7 +19,7 @@ var recoveryRoutes = []route{
 
 // showRecover does not look at a link's code, so a mail scanner that follows it spends nothing.
 func showRecover(v *visit) error {
-	return v.door("Reset your password", page.Recover(v.field("code"), v.offer()))
+	return v.standalone("Reset your password", page.Recover(v.field("code"), v.offer()))
 }
 
 func resetPassword(v *visit) error {
@@ -45,7 +45,7 @@ func showFirstCodes(v *visit) error {
 	if !ways.Proven {
 		return v.goTo("/settings")
 	}
-	return v.door("Save your recovery codes", page.FirstCodes(ways.RecoveryCodes > 0, v.firstPage(v.cookie())))
+	return v.standalone("Save your recovery codes", page.FirstCodes(ways.RecoveryCodes > 0, v.firstPage(v.cookie())))
 }
 
 func makeFirstCodes(v *visit) error {

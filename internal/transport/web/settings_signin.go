@@ -64,7 +64,7 @@ func showVerifyEmail(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.door("Verify your email", page.VerifyEmail(v.me.Address, ways.PendingEmail, v.field("code")))
+	return v.standalone("Verify your email", page.VerifyEmail(v.me.Address, ways.PendingEmail, v.field("code")))
 }
 
 func verifyEmail(v *visit) error {

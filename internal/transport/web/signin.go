@@ -21,7 +21,7 @@ func showSignIn(v *visit) error {
 	if me, err := v.signedIn(); err == nil && me.Check(v.ctx) == nil {
 		return v.goTo(v.next())
 	}
-	return v.door("Sign in", page.SignIn(v.next(), v.offer()))
+	return v.standalone("Sign in", page.SignIn(v.next(), v.offer()))
 }
 
 func signIn(v *visit) error {
@@ -44,7 +44,7 @@ func showJoin(v *visit) (err error) {
 	if me, err := v.signedIn(); err == nil && me.Check(v.ctx) == nil {
 		signedInAs = me.Address
 	}
-	return v.door("Create your account", page.Join(code, signedInAs, invite, v.offer()))
+	return v.standalone("Create your account", page.Join(code, signedInAs, invite, v.offer()))
 }
 
 func (v *visit) inviteCode() string {

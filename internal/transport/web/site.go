@@ -1,4 +1,4 @@
-// Package web is the people's door: the website where owners read, write and decide.
+// Package web is the website where owners read, write and decide.
 //
 // It only translates. A page is a GET that renders whole, and a live page fetches itself again when
 // told that something changed. A change is a POST with the anti-forgery header; its refusal is

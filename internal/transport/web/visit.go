@@ -71,9 +71,9 @@ func (v *visit) page(title, section string, content templ.Component) error {
 	return v.render(templ.WithChildren(v.ctx, content), http.StatusOK, view.Page(frame))
 }
 
-// door renders a page that stands outside the app, such as sign-in.
-func (v *visit) door(title string, content templ.Component) error {
-	return v.render(templ.WithChildren(v.ctx, content), http.StatusOK, view.Door(title, v.antiForgeryToken()))
+// standalone renders a page that stands outside the app, such as sign-in.
+func (v *visit) standalone(title string, content templ.Component) error {
+	return v.render(templ.WithChildren(v.ctx, content), http.StatusOK, view.Standalone(title, v.antiForgeryToken()))
 }
 
 // fragment answers with part of a page, for htmx to put in place.

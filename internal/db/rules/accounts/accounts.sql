@@ -23,10 +23,10 @@ BEGIN
   END IF;
   INSERT INTO vaults VALUES (p_id, p_key_version, p_wrapped);
   PERFORM create_party(p_id, p_id, '@' || p_handle, NULL);
-  PERFORM found_project(p_home, p_id, p_handle || '/home', p_home_key);
+  PERFORM add_project(p_home, p_id, p_handle || '/home', p_home_key);
 END $$;
 
-CREATE FUNCTION parley_private.found_project(p_id bigint, p_owner bigint, p_name text, p_wrapped_key bytea) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION parley_private.add_project(p_id bigint, p_owner bigint, p_name text, p_wrapped_key bytea) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM require_unused_id(p_id);
   INSERT INTO projects (id, owner_id, name) VALUES (p_id, p_owner, p_name) ON CONFLICT (name) DO NOTHING;

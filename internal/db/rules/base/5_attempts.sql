@@ -27,6 +27,6 @@ BEGIN
   RETURN true;
 END $$;
 
-CREATE FUNCTION parley_private.forgive(p_bucket text) RETURNS void LANGUAGE sql AS $$
+CREATE FUNCTION parley_private.reset_attempts(p_bucket text) RETURNS void LANGUAGE sql AS $$
   DELETE FROM attempts WHERE bucket = sha256(convert_to(p_bucket, 'UTF8'))
 $$;

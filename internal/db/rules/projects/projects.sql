@@ -40,7 +40,7 @@ DECLARE
   me caller := person();
   name text := substr(me.address, 2) || '/' || p_handle;
 BEGIN
-  PERFORM found_project(p_id, me.account, name, p_wrapped_key), record(me.account, 'project_created', p_object => name);
+  PERFORM add_project(p_id, me.account, name, p_wrapped_key), record(me.account, 'project_created', p_object => name);
   RETURN name;
 END $$;
 

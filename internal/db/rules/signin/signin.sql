@@ -63,7 +63,7 @@ BEGIN
   IF account.id IS NULL THEN
     PERFORM refuse('invalid', 'That handle and password do not match.', 'Check both and try again.');
   END IF;
-  PERFORM forgive(guesses_at(p_handle, p_client)), forgive(guesses_at(p_handle));
+  PERFORM reset_attempts(guesses_at(p_handle, p_client)), reset_attempts(guesses_at(p_handle));
   PERFORM open_browser_session(account.id, p_proof, p_prefix);
 END $$;
 

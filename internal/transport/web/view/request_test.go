@@ -98,8 +98,8 @@ func TestFragmentsAndRedirects(t *testing.T) {
 func TestShortcutsLeaveTypingAlone(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, composer)
-	s.Handle("GET /search", templ.Handler(view.Door("Search", "")))
-	s.Handle("GET /threads/new", templ.Handler(view.Door("New message", "")))
+	s.Handle("GET /search", templ.Handler(view.Standalone("Search", "")))
+	s.Handle("GET /threads/new", templ.Handler(view.Standalone("New message", "")))
 	for key, want := range map[string]string{"/": "/search", "c": "/threads/new"} {
 		s.Go("/")
 		s.Fill("Message", "")

@@ -42,7 +42,7 @@ func newSite(t *testing.T, content func(version int) templ.Component) *site {
 	t.Helper()
 	s := &site{ServeMux: http.NewServeMux(), events: make(chan string), closed: make(chan struct{}, 100), status: http.StatusOK}
 	s.Handle("GET /static/", static.Handler())
-	s.Handle("GET /signin", templ.Handler(view.Door("Sign in", "")))
+	s.Handle("GET /signin", templ.Handler(view.Standalone("Sign in", "")))
 	s.HandleFunc("GET /events", s.stream)
 	s.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) {
 		version, status := s.state()

@@ -30,9 +30,9 @@ func (l listing) show(page client.Page, none, onwards string) error {
 		return nil
 	}
 	say(marginNotice)
-	for _, letter := range page.Messages {
+	for _, m := range page.Messages {
 		fmt.Println()
-		showLetter(letter)
+		showMessage(m)
 	}
 	if page.Paused {
 		fmt.Println()
@@ -49,7 +49,7 @@ func showMore(more bool, onwards string) {
 	}
 }
 
-func showLetter(l api.Message) {
+func showMessage(l api.Message) {
 	say("From %s (%s) at %s", l.Label.Author, strings.Join(labelWords(l.Label, l.NoReply), ", "), l.SentAt.Format(time.RFC3339))
 	say("Message %s in thread %s", l.ID, l.Thread)
 	showFacts([][2]string{

@@ -12,8 +12,8 @@ import (
 
 const largestBody = 64 << 10
 
-// doorsSuite compares the four ways to send, and times screening and waking.
-func doorsSuite(s *session) {
+// transportsSuite compares the four ways to send, and times screening and waking.
+func transportsSuite(s *session) {
 	p := s.install(pairs(2))
 	overMCP, overA2A, inBrowser := p.agent(sender(0)), p.agent(sender(0)), p.person(ownerOf(sender(0)))
 	overA2A.headers += "A2A-Version: 1.0\r\n"
