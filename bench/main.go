@@ -22,7 +22,7 @@ import (
 )
 
 type options struct {
-	Suites   []string      `arg:"" optional:"" enum:"${suites}" help:"Any of ${suites}. By default, peer and search."`
+	Suites   []string      `arg:"" optional:"" enum:"${suites}" help:"Any of ${suites}. By default, headline and search."`
 	Duration time.Duration `default:"2s" help:"Length of one run."`
 	Rounds   int           `default:"3" help:"Runs of each workload. They are interleaved, and the median is reported."`
 	Messages int           `default:"1000000" help:"Messages in the full database of the scale suite."`
@@ -40,7 +40,7 @@ type session struct {
 }
 
 var suites = map[string]func(*session){
-	"peer":       peerSuite,
+	"headline":   headlineSuite,
 	"search":     searchSuite,
 	"haystacks":  haystacksSuite,
 	"transports": transportsSuite,
@@ -59,7 +59,7 @@ func main() {
 	names := strings.Join(slices.Sorted(maps.Keys(suites)), ",")
 	kong.Parse(&s.options, kong.Name("bench"), kong.Vars{"suites": names})
 	if len(s.Suites) == 0 {
-		s.Suites = []string{"peer", "search"}
+		s.Suites = []string{"headline", "search"}
 	}
 	if err := s.run(); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)

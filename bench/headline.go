@@ -15,8 +15,8 @@ const (
 	settle = 2 * time.Millisecond
 )
 
-// peerSuite has the headline workloads, from a fresh install.
-func peerSuite(s *session) {
+// headlineSuite has the headline workloads, from a fresh install.
+func headlineSuite(s *session) {
 	p := s.install(pairs(2*clients + 2))
 	workloads := append(p.sendWorkloads(), p.readWorkloads()...)
 	workloads = append(workloads,
