@@ -2,7 +2,7 @@
 
 -- A grant may name a project's members. It goes with its owner's membership.
 ALTER TABLE grants
-  DROP target,
+  DROP target CASCADE,
   DROP CONSTRAINT grants_kind_check,
   ADD project_id bigint,
   ADD FOREIGN KEY (project_id, account_id) REFERENCES project_members ON DELETE CASCADE,
