@@ -125,6 +125,13 @@ func TestAnOwnerRunsAProjectToItsEnd(t *testing.T) {
 		t.Errorf("the new agent's first message: %s", sent)
 	}
 
+	app.SQL(`SELECT add_agent($1, '@ana/bot' || n, 'contacts') FROM generate_series(10, 39) n`, app.As("@ana").Account)
+	app.SQL(`INSERT INTO seats (project_id, agent_id, account_id, role) SELECT project_at('ana/launch'), id, account_id, 'listen' FROM parties WHERE address LIKE '@ana/bot%'`)
+	ana.Go("/projects/ana/launch/seats")
+	ana.Click("More seats")
+	ana.See("@ana/second")
+	ana.Shots("project-seats-paged")
+
 	ana.Go("/threads/new?project=ana/launch")
 	ana.Fill("Message", "Begun under the old name")
 	ana.Go("/projects/ana/launch/settings")

@@ -133,6 +133,9 @@ func TestAnExportHoldsAllThatAPersonReadsAndNothingElse(t *testing.T) {
 	}
 	w.Send("@ben", message.Draft{To: []string{"@ana"}, Body: "walrus \"files\"\n<b>", Uploads: uploads})
 
+	must(t, project.GrantSpeakers(t.Context(), w.As("@ana"), "ben/launch"))
+	must(t, project.SetRule(t.Context(), w.As("@ana"), "ben/launch", "ask"))
+
 	if stale := w.Get("@ana", "/settings/data/export"); strings.HasPrefix(stale.Body, "PK") {
 		t.Fatal("a cookie alone got the export")
 	}
@@ -161,5 +164,7 @@ func TestAnExportHoldsAllThatAPersonReadsAndNothingElse(t *testing.T) {
 	}
 	equal(t, "account", gjson.Get(file("account.json"), "[email,contacts]|@ugly").Raw, `["ana@acme.example",["@ben"]]`)
 	equal(t, "agents", gjson.Get(file("agents.json"), "#.address").Raw, `["@ana/coder","@ana/drafter"]`)
+	equal(t, "her rule for a project", gjson.Get(file("account.json"), `rules.#(from=="ben/launch").mode`).Str, "ask")
+	equal(t, "her grant for it", gjson.Get(file("agents.json"), `0.grants.#(kind=="project").project`).Str, "ben/launch")
 	says(t, file("activity.json"), "request_accepted")
 }

@@ -1,6 +1,7 @@
 package project_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -8,6 +9,7 @@ import (
 
 	"parley/internal/core/agent"
 	"parley/internal/core/contact"
+	"parley/internal/core/message"
 	"parley/internal/core/project"
 	"parley/internal/testkit/apptest"
 )
@@ -55,6 +57,29 @@ func TestANewAgentStartsLikeAnother(t *testing.T) {
 	wantSame(t, "its mail", []string{outcome(app, "@ana/twin", "@ben"), outcome(app, "@ana/twin", "@cyd"), post(app, "@ana/twin", "hello").State}, "[held pending held]")
 	wantSame(t, "its seats", app.Call("@ana/twin", "whoami", nil).Get("projects.#.project").Raw, `["ana/launch"]`)
 	wantSame(t, "seats that follow everything", app.Count("seats WHERE follows_all"), 2)
+}
+
+func TestANewAgentCatchesUpInThreeCalls(t *testing.T) {
+	t.Parallel()
+	app := apptest.Start(t, team)
+	for n := range 3 {
+		pin := post(app, "@ben", fmt.Sprint("Decision ", n, ": totals are in cents."))
+		app.Call("@ana/coder", "mark_messages", apptest.Args{"ids": []any{pin.ID}, "as": "pinned"})
+	}
+	for n := range 5 {
+		app.Send("@ben", message.Draft{Project: launch, Subject: fmt.Sprint("Port module ", n), Body: "Keep its tests green.", TaskState: message.Submitted})
+	}
+	wantStatus(t, app.Post("@ana", "/agents", url.Values{"handle": {"twin"}, "like": {"@ana/coder"}}), http.StatusNoContent)
+	connect(t, app, "@ana", "@ana/twin")
+
+	self := app.Call("@ana/twin", "whoami", nil)
+	pins := app.Call("@ana/twin", "search_messages", apptest.Args{"project": launch, "pinned": true})
+	tasks := app.Call("@ana/twin", "list_threads", apptest.Args{"project": launch, "task_state": "open"})
+	wantSame(t, "decisions and tasks", []int{strings.Count(pins.Raw, "totals are in cents"), strings.Count(tasks.Raw, "Port module")}, "[3 5]")
+	size := len(self.Raw) + len(pins.Raw) + len(tasks.Raw)
+	if t.Log(size, "bytes"); size >= 4000 {
+		t.Errorf("the results are too long:\n%s\n%s\n%s", self.Raw, pins.Raw, tasks.Raw)
+	}
 }
 
 func TestTheSeatsPageIsPaged(t *testing.T) {

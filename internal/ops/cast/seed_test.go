@@ -37,6 +37,8 @@ func TestABadCastSaysWhyAndStoresNothing(t *testing.T) {
 		{two + `"grants": [{"agent": "@ana", "to": "@ben"}]}`, "no agent @ana"},
 		{two + `"rules": [{"by": "@ben", "from": "@ana", "mode": "maybe"}]}`, `"maybe"`},
 		{two + `"blocks": [{"by": "@ben", "who": "@ana/coder"}]}`, "no person @ana/coder"},
+		{launch + `]}], "rules": [{"by": "@ben", "from": "ana/launch", "mode": "always"}]}`, "@ben is not a member of ana/launch"},
+		{launch + `]}], "grants": [{"agent": "@ana/coder", "to": "ana/lunch"}]}`, "no project of that name"},
 		{two + `"projects": [{"owner": "@ana", "handle": "home"}]}`, "exists already"},
 		{two + `"projects": [{"owner": "@ben", "handle": "x", "seats": [{"agent": "@ana/coder"}]}]}`, "not a member"},
 		{launch + `{"agent": "@ana/coder", "role": "shout"}]}]}`, `"shout"`},
