@@ -58,3 +58,16 @@ func TestAFolderListsAReviewedMessageOnce(t *testing.T) {
 		a.holds(a.folder(coder, message.InboxQuery{Folder: folder, Thread: held.Thread}).Messages, held)
 	}
 }
+
+func TestNewsOfAMessageDoesNotTakeItFromASiblingSession(t *testing.T) {
+	a := startInReview(t)
+	a.sessionOf(coder + "#docs")
+	held := a.Send(coder+"#api", draftTo(coder+"#docs", reviewer))
+	a.must(a.approve(ana, held, message.Approval{}))
+	a.holds(a.Inbox(coder+"#docs"), held)
+
+	a.sessionOf(scout + "#docs")
+	request := a.Send(scout+"#api", draftTo(scout+"#docs", reviewer))
+	a.must(a.answer(ben, request, "decline"))
+	a.holds(a.Inbox(scout+"#docs"), request)
+}

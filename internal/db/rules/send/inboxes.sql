@@ -29,7 +29,9 @@ BEGIN
     CASE WHEN m.state = 'sent' AND takes_part(m.project_id, p_agent) THEN coalesce(m.approved_at, m.sent_at) END) AS since OFFSET 0) held
   WHERE m.id = p_message AND p.id = p_agent AND p.kind = 'agent' AND is_kept(held.since)
   ON CONFLICT (message_id, party_id, outgoing) DO UPDATE SET
-    position = excluded.position, session = p_session, claimed = false, unread = true, read_at = NULL, folder = 'inbox',
+    -- An agent may have written to a sibling session as well, which must still get the message.
+    session = CASE WHEN c.unread AND p_wake IN ('review', 'declined') THEN c.session ELSE p_session END,
+    position = excluded.position, claimed = false, unread = true, read_at = NULL, folder = 'inbox',
     wake = p_wake, wake_except = NULL, returns = c.returns + 1;
   PERFORM changed(p_agent);
 END $$;
