@@ -17,6 +17,7 @@ type output struct {
 	io.WriteCloser
 	// waiting maps a stand-in, as the SDK writes it, to the members of a result.
 	waiting sync.Map
+	writing sync.Mutex // input answers beside the SDK
 }
 
 const beforeStandIn, afterStandIn = `"content":[{"type":"text","text":"`, `"}]`
@@ -41,6 +42,8 @@ func (o *output) Write(message []byte) (int, error) {
 			whole = slices.Concat(message[:start], members.([]byte), message[end:])
 		}
 	}
+	o.writing.Lock()
+	defer o.writing.Unlock()
 	if _, err := o.WriteCloser.Write(whole); err != nil {
 		return 0, err
 	}

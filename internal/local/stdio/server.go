@@ -3,6 +3,7 @@
 package stdio
 
 import (
+	"bufio"
 	"context"
 	"io"
 	"reflect"
@@ -14,7 +15,6 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"parley/internal/api"
-	"parley/internal/core/message"
 	"parley/internal/local/client"
 	"parley/internal/transport/mcp"
 )
@@ -63,7 +63,8 @@ func (s *Server) Run(ctx context.Context, in io.ReadCloser, out io.WriteCloser) 
 	})
 	s.offer(tools)
 	s.protocol.AddReceivingMiddleware(s.keepCurrent(ctx))
-	return s.protocol.Run(ctx, &sdk.IOTransport{Reader: in, Writer: &s.output, MaxLineLength: message.MaxRequestBytes})
+	checked := &input{Closer: in, lines: bufio.NewReader(in), answers: &s.output}
+	return s.protocol.Run(ctx, &sdk.IOTransport{Reader: checked, Writer: &s.output, MaxLineLength: -1}) // input has the limit
 }
 
 func (s *Server) client() (*client.Client, error) {
