@@ -134,6 +134,25 @@ func TestWhichLedgerIsNewerDoesNotDependOnTheClock(t *testing.T) {
 	failsSaying(t, err, "ledger is older")
 }
 
+func TestATrialRestoreCannotReplaceTheLedgerOfARunningServer(t *testing.T) {
+	w := startWithFiles(t)
+	dir, _ := w.backUp()
+	trial := w.restoreStore(dir, w.Store.Data, "")
+	trial.Data = w.Store.Data
+	_, err := trial.WriteLedger(t.Context())
+	if failsSaying(t, err, "--data folder of its own"); err == nil {
+		return
+	}
+	_, err = server.New(t.Context(), trial, server.Settings{}, nil)
+	failsSaying(t, err, "--data folder of its own")
+
+	w.Node().Stop() // nodes of one database share it
+	w.Stop()
+	w.serve(trial) // as after a real loss
+	_, err = w.Store.WriteLedger(t.Context())
+	failsSaying(t, err, "--data folder of its own")
+}
+
 func BenchmarkLedgerOf10000Accounts(b *testing.B) {
 	store, dir := crowd(b, 10000), b.TempDir()
 	writer := backup.NewLedgerWriter(store.Jobs, dir)

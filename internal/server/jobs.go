@@ -48,7 +48,7 @@ func (s *Server) jobs() []job.Job {
 			Name: host + " on " + s.listener.Addr().String(), RefreshGrace: s.settings.OAuth.RefreshGrace,
 		},
 	}
-	if store.LedgerDir() != "" && !store.Throwaway {
+	if store.keepsLedger() {
 		jobs = append(jobs, &backup.LedgerJob{Monitor: monitor, Writer: backup.NewLedgerWriter(pool, store.LedgerDir())})
 	}
 	if s.disk != nil {

@@ -26,6 +26,15 @@ func (l Location) keyFile() string {
 	return l.KeySource()
 }
 
+func (s *Store) keepsLedger() bool { return s.LedgerDir() != "" && !s.Throwaway }
+
+func (s *Store) claimLedger(ctx context.Context) (release func(), err error) {
+	if !s.keepsLedger() {
+		return func() {}, nil
+	}
+	return backup.ClaimLedger(ctx, s.Jobs, s.LedgerDir())
+}
+
 // WriteLedger brings the ledger up to date, and returns its path.
 func (s *Store) WriteLedger(ctx context.Context) (string, error) {
 	return backup.WriteLedger(ctx, s.Jobs, s.LedgerDir())

@@ -18,6 +18,7 @@ const (
 // Serve answers requests until ctx ends, or the private database stops for good. It then fails
 // its readiness probe, ends the long polls and lets other requests finish.
 func (s *Server) Serve(ctx context.Context) (err error) {
+	defer s.releaseLedger()
 	defer s.DB.Close()
 	jobsContext, stopJobs := context.WithCancel(context.WithoutCancel(ctx))
 	var jobs sync.WaitGroup

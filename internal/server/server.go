@@ -58,11 +58,21 @@ type Server struct {
 	metrics  metrics
 	open     atomic.Int64 // requests
 	stopping atomic.Bool
+
+	releaseLedger func()
 }
 
 // New connects to the store as the serving role. The server answers on listener once Serve is called.
 func New(ctx context.Context, store *Store, settings Settings, listener net.Listener) (s *Server, err error) {
 	s = &Server{Hub: live.NewHub(), Sessions: agent.NewSessions(), store: store, settings: settings, listener: listener}
+	if s.releaseLedger, err = store.claimLedger(ctx); err != nil {
+		return nil, err
+	}
+	defer func(release func()) {
+		if err != nil {
+			release()
+		}
+	}(s.releaseLedger)
 	if s.URL, err = settings.PublicURL(settings.URL, listener.Addr().String()); err != nil {
 		return nil, err
 	}

@@ -57,6 +57,11 @@ func NewLedgerWriter(jobs *pgxpool.Pool, dir string) *LedgerWriter {
 
 // WriteLedger rewrites the ledger in dir once, and returns its path.
 func WriteLedger(ctx context.Context, jobs *pgxpool.Pool, dir string) (path string, err error) {
+	release, err := ClaimLedger(ctx, jobs, dir)
+	if err != nil {
+		return "", err
+	}
+	defer release()
 	return NewLedgerWriter(jobs, dir).Write(ctx)
 }
 
