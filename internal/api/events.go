@@ -39,4 +39,5 @@ type Wake struct {
 type Waking struct {
 	ID     uuid.UUID `json:"id"`
 	Thread uuid.UUID `json:"thread"`
+	Reason string    `json:"reason" doc:"the message's wake, such as message, review, task or resumed"`
 }

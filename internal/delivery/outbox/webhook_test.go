@@ -24,7 +24,7 @@ func TestEachWayIntoTheInboxWakesOnce(t *testing.T) {
 
 	sent := r.Send("@ana/coder", toReviewer("Private words"))
 	got := r.hears("a send", sent.ID)
-	want(t, "data", got.Get("data").Raw, fmt.Sprintf(`{"message":"%s","thread":"%s","unread":2}`, sent.ID, sent.Thread))
+	want(t, "data", got.Get("data").Raw, fmt.Sprintf(`{"message":"%s","thread":"%s","unread":2,"reason":"message"}`, sent.ID, sent.Thread))
 	want(t, "fields", got.Get("@keys").Raw, `["eventId","name","timestamp","data","cursor"]`)
 	want(t, "subscription", got.header.Get("X-MCP-Subscription-Id"), id)
 
@@ -167,7 +167,7 @@ func TestEventsAreListedAndPolled(t *testing.T) {
 	want(t, "discovery", discovered.Get("[resultType,capabilities.events,capabilities.extensions,capabilities.tools]").Raw,
 		`["complete",{},{"io.modelcontextprotocol/events":{}},{}]`)
 	want(t, "the list", w.rpc(reviewer, "events/list", object{}).Get("result.[resultType,events.0.name,events.0.payloadSchema.required]").Raw,
-		`["complete","message.received",["message","thread","unread"]]`)
+		`["complete","message.received",["message","thread","unread","reason"]]`)
 
 	params := object{"name": "message.received", "cursor": nil, "maxEvents": 1}
 	poll := func(wanted string) {

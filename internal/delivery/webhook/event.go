@@ -37,6 +37,8 @@ type Data struct {
 	Message uuid.UUID `json:"message"`
 	Thread  uuid.UUID `json:"thread"`
 	Unread  int       `json:"unread"`
+	// Reason is the message's wake, one of the server's own words.
+	Reason string `json:"reason"`
 }
 
 // pending is what next_events returns.
@@ -48,13 +50,14 @@ type pending struct {
 	Events    []struct {
 		ID, Message, Thread uuid.UUID
 		Position            int64
+		Reason              string
 	}
 }
 
 // A position follows the clock, so it tells when the message reached the inbox.
 func (p pending) event(i int) Event {
 	e := p.Events[i]
-	return Event{ID: e.ID, Name: EventName, Timestamp: time.UnixMicro(e.Position).UTC(), Data: Data{e.Message, e.Thread, p.Unread}}
+	return Event{ID: e.ID, Name: EventName, Timestamp: time.UnixMicro(e.Position).UTC(), Data: Data{e.Message, e.Thread, p.Unread, e.Reason}}
 }
 
 // Start is where a client wants its events to begin.

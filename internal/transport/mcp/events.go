@@ -39,6 +39,7 @@ type eventPayload struct {
 	Message string `json:"message" doc:"id"`
 	Thread  string `json:"thread" doc:"id"`
 	Unread  int    `json:"unread" doc:"counts up to 100"`
+	Reason  string `json:"reason" doc:"the message's wake, such as message, review, task or resumed"`
 }
 
 var eventParams = api.ParamsOf(reflect.TypeFor[eventArgs]())

@@ -130,7 +130,7 @@ func (s *stream) sendWake() {
 	}
 	wake := api.Wake{Count: len(s.last.Events), Unread: s.last.Events[0].Data.Unread}
 	for _, event := range s.last.Events {
-		wake.Messages = append(wake.Messages, api.Waking{ID: event.Data.Message, Thread: event.Data.Thread})
+		wake.Messages = append(wake.Messages, api.Waking{ID: event.Data.Message, Thread: event.Data.Thread, Reason: event.Data.Reason})
 	}
 	s.send(api.WakeEvent, s.last.Cursor, wake)
 }

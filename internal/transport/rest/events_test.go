@@ -173,3 +173,18 @@ func TestStreamsCountAgainstAnAccountsShareUntilTheyClose(t *testing.T) {
 	apptest.Must(t, s.close())
 	apptest.Until(t, "the share is given back", func() bool { return app.Gate.Limits.Waiters.Used() == 0 })
 }
+
+func TestAStreamTellsOfNewsWithNoMessage(t *testing.T) {
+	t.Parallel()
+	app := apptest.Start(t, apptest.Pair)
+	for reason, prepare := range apptest.News {
+		about, tell := prepare(app)
+		s := listen(t, app, app.Address, "session=api")
+		s.next("ready")
+		tell()
+		if got := s.next("wake").Get("messages.#.[id,reason]").Raw; got != fmt.Sprintf(`[["%s","%s"]]`, about, reason) {
+			t.Errorf("%s: got %s", reason, got)
+		}
+		app.Call(reviewer+"#api", "mark_messages", args{"ids": about, "as": "read"})
+	}
+}
