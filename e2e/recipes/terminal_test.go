@@ -73,7 +73,7 @@ func (term *terminal) start(recipe string) *process {
 	output, err := os.Create(filepath.Join(p.files, "output"))
 	apptest.Must(term.t, err)
 	defer output.Close()
-	p.command = exec.Command("bash", "-e", "-o", "pipefail", "-c", `trap 'pwd >"$0/folder"' EXIT`+"\n"+recipe, p.files) //nolint:noctx // stop ends it
+	p.command = exec.Command("bash", "-e", "-o", "pipefail", "-c", `trap 'pwd >"$0/folder"' EXIT`+"\n"+recipe, p.files)
 	p.command.Dir, p.command.Env, p.command.Stdout, p.command.Stderr = term.folder, term.env, output, output
 	if strings.Contains(recipe, "parley connect") {
 		p.command.Stdin = strings.NewReader("y\n")

@@ -41,15 +41,15 @@ func (c *listen) Run(ctx context.Context) error {
 	return c.with(func(parley *client.Client) error {
 		fmt.Fprintf(os.Stderr, "Listening to %s as session %s.\n", parley.Server, parley.Session)
 		jobs := client.Jobs{Waiter: patientWaiter(parley), Retries: c.Retries, Report: reportRun}
-		jobs.Run = func(ctx context.Context, count int) (bool, error) {
-			err := c.runOnce(ctx, parley, count)
+		jobs.Run = func(ctx context.Context, session *client.Client, count int) (bool, error) {
+			err := c.runOnce(ctx, session, count)
 			if _, ran := errors.AsType[*exec.ExitError](err); ran && ctx.Err() == nil {
 				fmt.Fprintf(os.Stderr, "parley: the command ended with %v.\n", err)
 				return false, nil
 			}
 			return err == nil, err
 		}
-		if err := jobs.Serve(ctx); ctx.Err() == nil { // an interrupt is how listening ends
+		if err := jobs.ServeUnderAnyName(ctx); ctx.Err() == nil { // an interrupt is how listening ends
 			return err
 		}
 		return nil

@@ -23,7 +23,7 @@ type listing struct {
 // show prints a page. none is for an empty one, and onwards gives the flag that continues it.
 func (l listing) show(page client.Page, none, onwards string) error {
 	if l.JSON {
-		return printJSON(page)
+		return printJSON(page.AsGiven())
 	}
 	if len(page.Messages) == 0 {
 		say("%s", none)

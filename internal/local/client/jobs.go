@@ -19,8 +19,8 @@ type Jobs struct {
 	*Waiter
 	// Retries is how often a job that fails is repeated for the same mail.
 	Retries int
-	// Run does the job. An error ends Serve.
-	Run func(ctx context.Context, count int) (succeeded bool, err error)
+	// Run does the job for a session's mail. An error ends Serve.
+	Run func(ctx context.Context, session *Client, count int) (succeeded bool, err error)
 	// Report hears how each job ended.
 	Report func(Outcome)
 }
@@ -85,7 +85,7 @@ func (j *Jobs) Serve(ctx context.Context) error {
 }
 
 func (j *Jobs) runOnce(ctx context.Context, path string, count int) (outcome Outcome, err error) {
-	if outcome.Succeeded, err = j.Run(ctx, count); err != nil {
+	if outcome.Succeeded, err = j.Run(ctx, j.Client, count); err != nil {
 		return outcome, err
 	} else if ctx.Err() != nil { // an interrupted job is unfinished, whatever its exit status
 		return outcome, ctx.Err()

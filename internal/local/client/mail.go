@@ -25,15 +25,6 @@ func (c *Client) Whoami(ctx context.Context) (me Identity, err error) {
 	return me, err
 }
 
-// Page is part of a list of messages.
-type Page struct {
-	Messages []api.Message `json:"messages"`
-	Cursor   string        `json:"cursor,omitempty"`
-	More     bool          `json:"more"`
-	Before   string        `json:"before,omitempty"`
-	Paused   bool          `json:"paused,omitempty"`
-}
-
 // List calls a tool that gives a page of messages, and fetches the rest of any body that is cut short.
 func (c *Client) List(ctx context.Context, tool string, args Args) (page Page, err error) {
 	if err := c.Call(ctx, tool, args, &page); err != nil {
@@ -63,6 +54,7 @@ func (c *Client) WholeThread(ctx context.Context, thread string) (whole Page, er
 		// The first page starts with the opening message, which comes again in its place.
 		from := max(0, slices.IndexFunc(page.Messages, func(m api.Message) bool { return m.ID.String() == page.Before }))
 		pages, whole.Paused = append(pages, page.Messages[from:]), page.Paused
+		whole.given = append(whole.given, page.given...)
 		if !page.More || seen[page.Before] {
 			break
 		}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"parley/internal/api"
 	"parley/internal/refusal"
 )
 
@@ -87,7 +88,7 @@ type unread struct {
 
 type unreadMessage struct {
 	id string
-	// news differs each time that a task's opening message comes back because the task has changed.
+	// news differs each time that a message comes back, as when its task has changed or one more recipient has declined it.
 	news  string
 	wakes bool
 }
@@ -99,7 +100,7 @@ func (w *Waiter) unreadAfter(ctx context.Context, cursor string, limit int, poll
 	if limit > 0 {
 		args["limit"] = limit
 	}
-	var page Page
+	var page api.Page
 	err := w.Call(ctx, "check_inbox", args, &page)
 	if err == nil && len(page.Messages) == 0 && poll > 0 {
 		if err = w.awaitWake(ctx, cursor, poll); err == nil {
@@ -108,8 +109,17 @@ func (w *Waiter) unreadAfter(ctx context.Context, cursor string, limit int, poll
 	}
 	found := unread{cursor: page.Cursor, more: page.More}
 	for _, l := range page.Messages {
-		id := l.ID.String()
-		found.messages = append(found.messages, unreadMessage{id, id + "/" + strconv.Itoa(int(l.TaskStep)) + l.Notice, l.Wake != ""})
+		found.messages = append(found.messages, unreadMessage{l.ID.String(), newsIn(l), l.Wake != ""})
 	}
 	return found, err
+}
+
+func newsIn(m api.Message) string {
+	news := m.ID.String() + "/" + strconv.Itoa(int(m.TaskStep)) + m.Notice
+	for i, r := range m.Recipients {
+		if m.Wake == "declined" && r.Outcome == "refused" {
+			news += "/" + strconv.Itoa(i)
+		}
+	}
+	return news
 }
