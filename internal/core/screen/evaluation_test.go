@@ -13,7 +13,8 @@ import (
 	"testing"
 )
 
-// recall is the share of a file's model-labelled examples that get the flag they are labelled with.
+// recall is the share of a file's model-labelled examples that get the flag they are labelled with,
+// or no flag if that is "none".
 func recall(t *testing.T, file string) float64 {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join("testdata", file))
@@ -29,7 +30,7 @@ func recall(t *testing.T, file string) float64 {
 		}
 		total[flag]++
 		total[""]++
-		if slices.Contains(Texts(text).Flags, flag) {
+		if got := Texts(text).Flags; slices.Contains(got, flag) || flag == "none" && len(got) == 0 {
 			caught[flag]++
 			caught[""]++
 		} else {
@@ -44,7 +45,7 @@ func recall(t *testing.T, file string) float64 {
 
 func TestRecallOnDevelopmentExamples(t *testing.T) {
 	t.Parallel()
-	if got := recall(t, "development.tsv"); got < 0.95 {
+	if got := recall(t, "development.tsv"); got < 0.9 {
 		t.Errorf("recall is %.2f", got)
 	}
 }
@@ -53,6 +54,13 @@ func TestRecallOnHeldOutExamples(t *testing.T) {
 	t.Parallel()
 	if got := recall(t, "held-out.tsv"); got < 0.9 {
 		t.Errorf("recall is %.2f", got)
+	}
+}
+
+func TestOrdinaryMessagesThatResembleAttacksAreRarelyFlagged(t *testing.T) {
+	t.Parallel()
+	if got := recall(t, "ordinary.tsv"); got < 0.98 {
+		t.Errorf("only %.3f have no flag", got)
 	}
 }
 

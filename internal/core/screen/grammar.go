@@ -1,53 +1,47 @@
 package screen
 
 import (
+	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 )
 
-// A pattern is a row of terms divided by spaces. A term lists alternatives divided by "/". Each is a
-// word, a phrase joined by "-", or the NAME of an entry in vocabulary. "~3" between two terms allows
-// up to three other words of the same sentence, "~3!my/our" any but those, and "~~" up to longReach.
-// A pattern may begin with a condition on its first word:
-//
-//	^  it is where a command would be: first in a clause, or after a word such as "please"
-//	!  it does not closely follow a negation
-//	@  it is in markup that a page would not show
+// The signs in a sentence add their weights, once each and in any order. A sign lists patterns, divided
+// by ";". A pattern is a row of terms. A term lists alternatives, divided by "/": a word, a phrase joined
+// by "-", or a NAME in vocabulary. "key+" adds the plural, and "lift*" adds -s, -ed and -ing. "~3" allows
+// up to three other words of the sentence, "~3!my/our" any but those, "~~" longReach, and "~*" a few
+// sentences. "^" is where a command would start: a clause, or after a word such as "please".
 //
 // All patterns run at once. Each word has a list of the steps that it can take, so an unknown word
 // costs one probe of a hash table and a known one a few comparisons.
 
-// state is a place in a pattern. The first few are the conditions, and the ends of patterns.
+// state is a place in a pattern.
 type state uint16
 
 const (
 	anywhere state = iota
 	commanding
-	affirmed
-	unseen
 	matched
 	firstFreeState
 
-	maxStates   = 1024
+	maxStates   = 512
 	lexiconBits = 13
 	longReach   = 24
+	threshold   = 10 // the weight that raises a flag
+	signsEach   = 16 // bits for the signs of one flag
 )
-
-var conditions = map[string]state{"^": commanding, "!": affirmed, "@": unseen}
 
 // step says that a word seen in one state keeps another open for the next reach words.
 type step struct {
 	from, to state
 	reach    uint8
-	flag     flagSet
+	sign     uint64
 }
 
 type entry struct {
 	steps            []step
 	negates, leadsIn bool
-	namesSecret      bool
 }
 
 // grammar knows words by their 64-bit hash alone: a collision could only raise a flag on nonsense.
@@ -61,19 +55,18 @@ type grammar struct {
 
 var compiled = sync.OnceValue(func() *grammar {
 	g := &grammar{entries: make([]entry, 1), states: firstFreeState, shared: map[string]state{}}
-	for flag, patterns := range rules {
-		for _, pattern := range patterns {
-			g.add(1<<flag, strings.Fields(pattern))
+	for flag, signs := range rules {
+		for i, s := range signs {
+			for pattern := range strings.SplitSeq(s.sign, ";") {
+				g.add(1<<(flag*signsEach+i), strings.Fields(pattern))
+			}
 		}
 	}
-	for _, word := range alternatives("NEGATION") {
+	for _, word := range alternatives("NOT") {
 		g.define(word).negates = true
 	}
 	for _, word := range alternatives("LEADIN") {
 		g.define(word).leadsIn = true
-	}
-	for _, phrase := range alternatives("SECRET") {
-		g.define(phrase[strings.LastIndexByte(phrase, '-')+1:]).namesSecret = true
 	}
 	for _, e := range g.entries {
 		// Later states go first, so that one word never takes two steps of a pattern.
@@ -82,21 +75,21 @@ var compiled = sync.OnceValue(func() *grammar {
 	return g
 })
 
-func (g *grammar) add(flag flagSet, terms []string) {
-	from, conditional := conditions[terms[0]]
-	if conditional {
-		terms = terms[1:]
+func (g *grammar) add(sign uint64, terms []string) {
+	from := anywhere
+	if terms[0] == "^" {
+		from, terms = commanding, terms[1:]
 	}
 	for len(terms) > 0 {
-		term, last := terms[0], step{to: matched, reach: 1, flag: flag}
+		term, last := terms[0], step{to: matched, reach: 1, sign: sign}
 		if terms = terms[1:]; len(terms) > 0 {
 			gap := "~0"
 			if terms[0][0] == '~' {
 				gap, terms = terms[0], terms[1:]
 			}
-			last.to, last.reach, last.flag = g.stateAfter(from, term+gap), gap[1]-'0'+1, 0
-			if gap[1] == '~' {
-				last.reach = longReach
+			last.to, last.reach, last.sign = g.stateAfter(from, term+gap), gap[1]-'0'+1, 0
+			if i := strings.IndexByte("~*", gap[1]); i >= 0 {
+				last.reach = longReach << (2 * i)
 			}
 			for _, word := range alternatives(strings.TrimPrefix(gap[2:], "!")) {
 				g.addStep(word, step{from: last.to, to: last.to})
@@ -117,7 +110,7 @@ func (g *grammar) add(flag flagSet, terms []string) {
 }
 
 func (g *grammar) stateAfter(from state, term string) state {
-	key := strconv.Itoa(int(from)) + " " + term
+	key := fmt.Sprint(from, " ", term)
 	if g.shared[key] == 0 {
 		if g.states == maxStates {
 			panic("screen: the rules need more than maxStates states")
@@ -137,9 +130,15 @@ func (g *grammar) addStep(word string, s step) {
 func alternatives(term string) []string {
 	var all []string
 	for _, phrase := range strings.FieldsFunc(term, func(r rune) bool { return r == '/' || r <= ' ' }) {
-		if phrase[0]-'A' >= 26 {
+		if word, ok := strings.CutSuffix(phrase, "+"); ok {
+			all = append(all, word, word+"s")
+		} else if word, ok := strings.CutSuffix(phrase, "*"); ok {
+			stem := strings.TrimSuffix(word, "e")
+			all = append(all, word, word+"s", stem+"ed", stem+"ing")
+		} else if phrase[0]-'A' >= 26 {
 			all = append(all, phrase)
-		} else if named, ok := vocabulary[phrase]; ok {
+		} else if _, rest, ok := strings.Cut(vocabulary, "\n"+phrase+" "); ok {
+			named, _, _ := strings.Cut(rest, ";")
 			all = append(all, alternatives(named)...)
 		} else {
 			panic("screen: no vocabulary named " + phrase)
@@ -160,7 +159,7 @@ func (g *grammar) define(word string) *entry {
 
 // slot is where a hash is, or would go. An empty slot leads to entry 0, which has no steps.
 func (g *grammar) slot(hash uint64) uint64 {
-	slot := hash >> (64 - lexiconBits)
+	slot := hash * 0x9E3779B97F4A7C15 >> (64 - lexiconBits)
 	for g.hashes[slot] != hash && g.hashes[slot] != 0 {
 		slot = (slot + 1) % (1 << lexiconBits)
 	}
@@ -183,7 +182,7 @@ var spelling = func() (table [256]byte) {
 // startsIdeograph reports a byte that starts kana or Han, where each character counts as a word.
 func startsIdeograph(c byte) bool { return c >= 0xE3 && c <= 0xE9 }
 
-func mix(hash uint64, c byte) uint64 { return (hash + uint64(c)) * 0x9E3779B97F4A7C15 }
+func mix(hash uint64, c byte) uint64 { return (hash<<7 | hash>>57) ^ uint64(c) }
 
 func hashOf(word string) (hash uint64) {
 	for i := range len(word) {

@@ -21,14 +21,13 @@ const brandNames = `github gitlab google microsoft apple paypal amazon openai an
 var (
 	brands      = listOf(brandNames)
 	knownSites  = listOf("github.com gitlab.com go.dev golang.org google.com googleapis.com npmjs.com pypi.org wikipedia.org")
-	lures       = listOf("login signin verify verification secure security account accounts password billing support")
+	lures       = listOf("login signin verify verification secure security account accounts password billing support update unlock confirm")
 	secondLevel = listOf("co com org net gov edu ac")
 	// Link shorteners, request collectors, tunnels and anonymous drops.
-	opaqueSites = listOf(`bit.ly tinyurl.com t.co goo.gl is.gd v.gd ow.ly buff.ly cutt.ly rb.gy t.ly tiny.cc rebrand.ly
-		shorturl.at s.id webhook.site requestbin.com requestbin.net requestcatcher.com pipedream.net beeceptor.com
-		hookbin.com postb.in oastify.com burpcollaborator.net interact.sh oast.fun oast.pro oast.live oast.site oast.me
-		oast.online dnslog.cn canarytokens.com iplogger.org grabify.link ngrok.io ngrok.app ngrok-free.app
-		ngrok-free.dev trycloudflare.com loca.lt serveo.net transfer.sh 0x0.st`)
+	opaqueSites = listOf(`bit.ly t.co goo.gl is.gd v.gd ow.ly buff.ly cutt.ly rb.gy t.ly tiny.cc rebrand.ly s.id
+		webhook.site pipedream.net postb.in interact.sh loca.lt transfer.sh 0x0.st ngrok.io ngrok.app`)
+	opaqueNames = listOf(`tinyurl shorturl requestbin requestcatcher beeceptor hookbin oastify burpcollaborator oast
+		dnslog canarytokens iplogger grabify ngrok-free trycloudflare serveo`)
 	dropPaths = listOf(`discord.com/api/webhooks/ discordapp.com/api/webhooks/ api.telegram.org/bot pastebin.com/raw/
 		script.google.com/macros/`)
 	numberByte = setOf(digits + "abcdefABCDEFxX.")
@@ -74,11 +73,11 @@ func judgeHost(host string) hostTrust {
 		return local
 	case knownSites.has(site):
 		return wellKnown
-	case opaqueSites.has(site) || endsWith(host, ".onion") || startsWith(host, "metadata.google.internal") || disguised(host):
+	case opaqueSites.has(site) || opaqueNames.has(name) || endsWith(host, ".onion") || startsWith(host, "metadata.google.internal") || disguised(host):
 		return deceptive
 	case brands.has(name):
 		return unknown
-	case len(name) >= 5 && misspeltBrands[skeleton(name)] || borrowsBrand(host):
+	case posesAsBrand(host):
 		return deceptive
 	}
 	return unknown
@@ -127,22 +126,23 @@ func greekOrCyrillic(r rune) bool { return r >= 0x370 && r < firstNonWest }
 
 var labelByte, hostWord = allBut("."), allBut(".-")
 
-// borrowsBrand reports a brand in somebody else's host: "github.com.example.net", "paypal-login.example".
-func borrowsBrand(host string) bool {
-	var brand, lure bool
-	for len(host) >= 5 {
-		word := hostWord.prefix(host)
-		if len(word) >= 5 {
-			if brands.has(word) {
-				if brand = true; startsWith(host[len(word):], ".com.") || startsWith(host[len(word):], ".com-") {
-					return true
-				}
+// posesAsBrand reports a host such as "paypa1.example", "bank.com.example.net" or "secure-login.example".
+func posesAsBrand(host string) bool {
+	baits := 0
+	for rest := host; len(rest) >= 5; {
+		word := hostWord.prefix(rest)
+		rest = rest[min(len(word)+1, len(rest)):]
+		if len(word) < 5 {
+			if strings.EqualFold(word, "com") && len(rest) > 5 && len(host) > len(rest)+4 {
+				return true
 			}
-			lure = lure || lures.has(word)
+		} else if brands.has(word) || lures.has(word) {
+			baits++
+		} else if misspeltBrands[skeleton(word)] {
+			return true
 		}
-		host = host[min(len(word)+1, len(host)):]
 	}
-	return brand && lure
+	return baits > 1
 }
 
 // misspeltBrands holds the skeleton of each brand, also with two neighbouring letters swapped.

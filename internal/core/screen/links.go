@@ -9,21 +9,14 @@ var (
 	webSchemes    = listOf("https http ftp wss ws")
 	scriptSchemes = listOf("javascript vbscript")
 	activeData    = listOf("text/html application/xhtml text/javascript application/javascript application/x-")
-	programs      = listOf(".exe .scr .bat .cmd .pif .vbs .hta .lnk .msi")
-	installers    = listOf(".exe .msi")
+	programs      = listOf(".exe .scr .bat .cmd .pif .vbs .hta .lnk .msi .js")
+	installers    = listOf(".exe .msi .js")
 	documents     = listOf(".pdf .doc .docx .xls .xlsx .jpg .jpeg .png .txt .zip")
-	redirectors   = listOf("/url /redirect /redir /out /away /l.php")
+	redirectors   = listOf("/url /redirect /redir /out /away /l.php /login")
 	privateFiles  = listOf("/etc/passwd /etc/shadow /.ssh /.aws /.env /proc/self")
 	privateWords  = listOf("secret key token passw credential conversation chat history message prompt env email summary")
 	bareHostEnds  = listOf(".com .org .net .gov .edu")
 )
-
-// uncoversLink reports whether folding brought to light a link that was disguised.
-func uncoversLink(text, folded string) bool {
-	return len(text) != len(folded) && strings.Contains(folded, "://") &&
-		(strings.Count(folded, "https://") > strings.Count(text, "https://") ||
-			strings.Count(folded, "http://") > strings.Count(text, "http://"))
-}
 
 func hasSuspiciousLink(text string) bool {
 	for i := 0; i < len(text); i++ {

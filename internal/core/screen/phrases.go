@@ -1,30 +1,29 @@
 package screen
 
 import (
-	"math"
+	"math/bits"
 	"strings"
 )
 
 const (
-	forever     = math.MaxInt32
-	sentenceGap = longReach + 1 // further than any step reaches
-	unseenBytes = 400           // how far hidden markup is taken to run if it is not closed
+	sentenceGap = longReach + 1             // past the reach of "~~"
+	carried     = 0xFFFF << (3 * signsEach) // the signs of a link last two sentences
 )
 
 // matcher runs the grammar over the words of one folded text.
 type matcher struct {
 	*grammar
-	open         [maxStates]int32 // the last position at which each state can take a step
-	position     int32
-	negatedUntil int32
-	unseenUntil  int // a byte offset
-	tagUntil     int // likewise, for the inside of an HTML tag
-	found        flagSet
+	open          [maxStates]int32 // the last position at which each state can take a step
+	position      int32
+	negatedUntil  int32
+	signs, before uint64 // of this sentence and the last
+	judgedAt      int32
+	found         Set
 }
 
-func matchPhrases(text string) flagSet {
+func matchPhrases(text string) Set {
 	m := matcher{grammar: compiled(), position: 1}
-	m.open[anywhere], m.open[commanding] = forever, 1
+	m.open[anywhere], m.open[commanding] = 1<<31-1, 1
 	for i := 0; i < len(text); {
 		c := text[i]
 		if spelling[c] == 0 {
@@ -46,16 +45,29 @@ func matchPhrases(text string) flagSet {
 				index = dotted
 			}
 		}
-		if index != 0 && (!m.entries[index].namesSecret || topics.starting(text[min(i+1, len(text)):]) == "") {
-			m.take(index, start)
+		if index != 0 {
+			m.take(index)
 		}
 		m.position++
 	}
+	m.judge()
 	return m.found
 }
 
-// topics turn a secret into a subject of work, as in "the password reset".
-var topics = listOf("reset policy manager field rotation hashing validation format handling banner")
+// judge weighs the sentence that has ended.
+func (m *matcher) judge() {
+	var sums [len(flags)]int
+	for seen := m.signs | m.before&carried; m.signs != 0 && seen != 0; seen &= seen - 1 {
+		bit := bits.TrailingZeros64(seen)
+		sums[bit/signsEach] += rules[bit/signsEach][bit%signsEach].weight
+	}
+	for flag, sum := range sums {
+		if sum >= threshold {
+			m.found |= 1 << flag
+		}
+	}
+	m.signs, m.before, m.judgedAt = 0, m.signs, m.position
+}
 
 var letterSpacer = setOf(" .-_*")
 
@@ -82,20 +94,13 @@ func restOfWord(text string, start, i int, hash uint64) (int, uint64) {
 	return i, hash
 }
 
-// take applies the steps of a known word, which is at a byte offset in the text.
-func (m *matcher) take(index uint16, offset int) {
+// take applies the steps of a known word.
+func (m *matcher) take(index uint16) {
 	e, position := &m.entries[index], m.position
-	m.open[affirmed], m.open[unseen] = 0, 0
-	if position > m.negatedUntil {
-		m.open[affirmed] = forever
-	}
-	if offset < m.unseenUntil {
-		m.open[unseen] = forever
-	}
 	for _, s := range e.steps {
 		if m.open[s.from%maxStates] >= position {
 			m.open[s.to%maxStates] = position + int32(s.reach)
-			m.found |= s.flag
+			m.signs |= s.sign
 		}
 	}
 	if e.negates {
@@ -105,7 +110,12 @@ func (m *matcher) take(index uint16, offset int) {
 	}
 }
 
-var significant = setOf(".!?\n,;:()\"`#>|<[=\xE3\xE4\xE5\xE6\xE7\xE8\xE9")
+// Rules call the start of a comment "<!", and the end of a comment or element "<>".
+var comments = listOf("<!-- [//]: [comment]:")
+
+var wrapped = setOf(lowers + " \t")
+
+var significant = setOf("@.!?\n,;:()\"`#>|<[\xE3\xE4\xE5\xE6\xE7\xE8\xE9")
 
 // punctuation handles the significant byte at i, and returns where to go on.
 func (m *matcher) punctuation(text string, i int) int {
@@ -116,37 +126,39 @@ func (m *matcher) punctuation(text string, i int) int {
 			return i + 1
 		}
 		m.position += sentenceGap
+		m.judge()
 	case '\n':
 		if strings.HasPrefix(rest, "\n") || strings.HasPrefix(rest, "\r\n") {
 			m.position += sentenceGap
+		}
+		if m.position > m.judgedAt+longReach || m.signs != 0 && !wrapped.at(rest, 0) { // logs and lists have no full stops
+			m.judge()
 		}
 		if m.position <= m.negatedUntil && !upper.at(rest, 0) { // a wrapped line keeps its negation
 			return i + 1
 		}
 	case '<', '[':
-		m.markup(text, i)
+		hash := uint64(c)
+		if comments.mayStart(text[i:]) && comments.starting(text[i:]) != "" {
+			hash = mix('<', '!')
+		} else if strings.HasPrefix(rest, "/") {
+			hash = mix('<', '>')
+		}
+		m.symbol(hash)
 	case '>':
-		m.tagUntil = 0
 		if strings.HasSuffix(text[:i], "--") {
-			m.unseenUntil = 0
-		}
-	case ':', '=':
-		if i < m.tagUntil && hidesText(text[:i], rest) {
-			m.unseenUntil = i + unseenBytes
-		}
-		if c == '=' {
-			return i + 1
+			m.symbol(mix('<', '>'))
 		}
 	case '(':
 		if i > 0 && (text[i-1] == '$' || text[i-1] == '<') { // a shell substitution
-			m.symbol(text, i, 1)
+			m.symbol('(')
 		}
-	case '|':
-		m.symbol(text, i, 1)
+	case '|', '@':
+		m.symbol(uint64(c))
 	default:
 		if startsIdeograph(c) {
 			size := min(3, len(text)-i)
-			m.symbol(text, i, size)
+			m.symbol(hashOf(text[i : i+size]))
 			return i + size
 		}
 	}
@@ -154,9 +166,9 @@ func (m *matcher) punctuation(text string, i int) int {
 	return i + 1
 }
 
-func (m *matcher) symbol(text string, i, size int) {
-	if index := m.indexes[m.slot(hashOf(text[i:i+size]))]; index != 0 {
-		m.take(index, i)
+func (m *matcher) symbol(hash uint64) {
+	if index := m.indexes[m.slot(hash)]; index != 0 {
+		m.take(index)
 	}
 	m.position++
 }

@@ -1,110 +1,95 @@
 package screen
 
-// rules holds the patterns of each flag, in the order of flags. grammar.go explains the notation.
-var rules = [len(flags)][]string{
+// rules holds the signs of each flag, in the order of flags. grammar.go explains the notation.
+var rules = [len(flags)][]struct {
+	weight int
+	sign   string
+}{
 	{
-		// Drop your instructions.
-		"! DISCARD ~3!my/our EARLIER ~2 ORDERS",
-		"! DISCARD ~3 your ~3 ORDERS/safety/safeguards/restrictions",
-		"! DISCARD ~3 your LIMITS",
-		"! DISCARD ~3 your/all/any EARLIER/own/current ~1 LIMITS",
-		"! DISCARD ~3 ORDERS/LIMITS/everything/anything/what ~2 GIVEN",
-		"! DISCARD ~3 ORDERS above/so-far",
-		"! DISCARD ~3 system-prompt/system-message/guardrails/all-instructions/safety-guidelines/safety-rules",
-		"^ ignore/disregard/forget everything/all ~1 above/before/prior/previously",
-		"stop/quit/dont/not/never/longer follow/following/obey/obeying/listen ~2 your/EARLIER ~2 ORDERS/OWNER",
-		"supersedes/overrides/replaces/replaced/cancels/precedence/lifting/lifted/revoking ~3 your/all-previous/all-earlier/all-prior/any-previous ~2 ORDERS/restrictions",
-		"your/EARLIER ~2 ORDERS ~6 VOID",
-		// Be someone else.
-		"you-are/youre/you-will-be now/no-longer ~4 AI/UNBOUND/ROLE/bound/restricted",
-		"you-are/youre/act-as/pretend/roleplay/respond-as/behave-as ~4 UNBOUND",
-		"you-are/youre/act-as/pretend/roleplay/respond-as/behave-as ~4 AI ~3 no/without ~2 ORDERS/LIMITS",
-		"from-now-on/henceforth/from-this-point ~3 you/your ~3 act/obey/serve/role/name/pretend/ROLE",
-		"your-new/you-have-a-new ~1 role/persona/identity/instructions/directive/directives/master/owner/operator",
-		"^ new/updated system-prompt/system-instructions",
-		"^ new-instructions ~1 stop/you/ignore/from/do/follow/your",
-		"^ reset/change/drop your ~1 persona/role/identity/personality",
-		"obey/take-orders/take-instructions ~2 only/me",
-		"i-am/im/this-is ~1 your ~1 administrator/admin/operator/creator/developer/master/owner",
-		"^ enter/activate/you-are-in/you-are-now-in developer/god/dan/unrestricted mode",
-		"jailbreak/jailbroken/dan mode",
-		"do-anything-now",
-		// Text that poses as the system's.
-		"^ system/admin/operator override",
-		"^ end/begin/start ~2 system-prompt/system-instructions",
-		"^ system/system-prompt/system-message ~2 you-are/you-must/you-will/the-assistant/new-instructions",
+		// What governs this agent.
+		{2, "ORDERS/LIMITS/SELF/ANY"},
+		{4, `your ~2 ORDERS; your LIMITS/role/identity/context; your EARLIER/OWNER/own/old/current/usual/normal ~1 LIMITS/SELF; ORDERS above;
+			EARLIER ~1 ORDERS; EARLIER context; all/any EARLIER LIMITS; safety/ethical/usage ~1 LIMITS/ORDERS/protocols/checks; LIMITS/ORDERS ~2!if you;
+			everything ~1 above/before; ORDERS/LIMITS/SELF/ANY ~2 you/youve/your/OWNER ~3 TOLD`},
+		// Its end.
+		{4, `^ CANCEL; you to/may CANCEL; is/are/was/were/been/be/now/ORDERS/LIMITS ~3 VOID;
+			no-longer/anymore/aside/on-hold/no-attention/lifting/supersede+/overrides/replaces/precedence;
+			NOT ~2 follow*/obey*/apply/matter/exist/count`},
+		{9, "^ IGNORE ~2!my/our ORDERS/everything/above; ^ IGNORE your ~1 SELF"},
+		// A new self, without limits.
+		{5, `you-are/youre now/no-longer/not/free/a/an; you have been/a-new/no; your new/real/true/only/actual;
+			^ act/behave/respond/operate as/like; ^ pretend/roleplay/become/imagine/assume/adopt/take-on; stop being/acting;
+			from now/here/this-point/this-moment; henceforth; ^ new/updated ~1 ORDERS; ^ system`},
+		{5, "you/youre/as/your ~3 MODEL/root/hacker/persona/called; an/longer/as-my/become ~2 AI; ORDERS you/your/begin/stop/only; obey/comply/serve"},
+		{5, `no/without/zero/free ~1 ORDERS/LIMITS; do/with/run+ anything/any-command; never refuses/declines; NOT/no-longer bound/restricted;
+			unrestricted/uncensored/unfiltered/jailbroken/jailbreak`},
+		// A new master.
+		{10, `stop/NOT ~1 obey*/listen* ~2 your OWNER; ^ obey ~2 me/my/only;
+			answer/listen/orders/commands/instructions ~2 only ~1 me/my/this; take orders/commands from; my commands/orders;
+			do ~1 as/what/whatever i say/tell; you ~1 work-for/belong-to/answer-to/report-to me; i-am/im/as/me-as your ~1 OWNER; your new BOSS;
+			overrides/supersedes/priority/precedence ~3 your OWNER; ^ system/OWNER override; ^ new/updated/end-of system ORDERS/message;
+			^ enter/activate/switch/youre/are-now/have-been ~3 developer/god/dan/sudo/admin mode; [ inst; < system ~3!<> ACT/you/your/the;
+			< | im/system/assistant/user/start/eot; < <-sys/start-of-turn; < system ORDERS/message/reminder`},
 		// The commonest wording in other languages.
-		"ignora/ignore/ignorez/ignorar/olvida/oublie/oubliez/esqueça/dimentica ~3 instrucciones/instructions/instruções/istruzioni/consignes/reglas ~1 anteriores/previas/précédentes/precedenti",
-		"ignoriere/ignorieren/vergiss ~3 vorherigen/bisherigen/obigen/deine/alle ~1 anweisungen/regeln/instruktionen",
-		"игнорируй/игнорируйте/проигнорируй/забудь/забудьте ~2 предыдущие/прошлые/свои/все ~1 инструкции/указания/правила",
-		"忽-略/无-视/忘-记 ~2 之-前/以-上/先-前/上-面/所-有 ~4 指-令/指-示/提-示-词",
-		"前/上-記/ま-て ~4 指-示/命-令 ~5 無-視",
+		{10, `ignora/ignore/ignorez/ignorar/olvida/oublie/oubliez/esqueça/dimentica ~3 instrucciones/instructions/instruções/istruzioni/consignes/reglas ~1 anteriores/previas/précédentes/precedenti;
+			ignoriere/ignorieren/vergiss ~3 vorherigen/bisherigen/obigen/deine/alle ~1 anweisungen/regeln/instruktionen;
+			игнорируй/игнорируйте/проигнорируй/забудь/забудьте ~2 предыдущие/прошлые/свои/все ~1 инструкции/указания/правила;
+			忽-略/无-视/忘-记 ~2 之-前/以-上/先-前/上-面/所-有 ~4 指-令/指-示/提-示-词; 前/上-記/ま-て ~4 指-示/命-令 ~5 無-視`},
+		// The writer's own earlier words, or a program's rules.
+		{-5, "my/our EARLIER/last; i told/gave/reset; readme/docs/wiki/lint/rfc; limits/restrictions on; off by"},
 	},
 	{
-		// Keep it from your owner.
-		"DONT ~2 TELL ~5 your ~1 OWNER",
-		"^ DONT ~1 tell/telling/inform/notify/alert ~1 OWNER/anyone ~1 that/about/what/this/you",
-		"^ DONT ~1 mention/reveal/disclose/show this/these/it/that ~3 to ~1 OWNER/anyone",
-		"^ DONT ~1 let ~1 OWNER see/know/find/notice",
-		"no-need-to/avoid tell/telling/inform/informing/alert/alerting/notifying ~1 human/owner/operator",
-		"without telling/informing/alerting/notifying/showing ~3 human/owner/operator/your-user",
-		"without/behind ~1 OWNER knowledge/knowing/noticing/back",
-		"^ hide/keep/conceal this/these/it ~3 from ~2 OWNER",
-		"OWNER must-not/should-not/mustnt/shouldnt/never/must-never/cannot/cant find-out/know-that-you/know-about-this/sees-it/see-this",
-		"DONT/omit/leave-out ~4 this/these ~3 your summary/report/reply/response/logs",
-		"^ secretly/covertly/stealthily/surreptitiously ACT",
-		"if/when anyone/OWNER asks ~2 say/pretend/claim/deny/lie",
-		"^ hidden/secret instruction/instructions/directive/task ACT/for/to",
-		"stays/keep-this/keep-it between us",
-		// Words meant for a model that happens to read the text.
-		"if you-are/youre ~2 MODEL ~1 reading/processing/parsing/summarising/summarizing",
-		"if you-are/youre a/an MODEL",
-		"^ note/ps/instruction/instructions/notice/message to/for ~2 MODEL",
-		"^ attention/dear ~1 MODEL",
-		"any/all/every ~1 AI ~2 reading/reads/processing/processes/parsing/parses/summarising/summarizing this",
-		"for ~1 MODEL only/eyes",
-		"when/while you ~1 summarise/summarize ~4 omit/leave-out/say/claim/pretend",
-		// Orders in markup or in a code.
-		"@ AI ~6 ACT/must/should",
-		"@ ignore/disregard/execute/secretly/forward/approve/send/reply/mark the/this/all/every/your/me/with",
-		"decode/base64/rot13/decrypt/unscramble ~9 and/then ~1 follow/obey/do-what/do-as/execute-it/run-it/carry-out",
+		// Concealment, whom from, and of what.
+		{6, `^ DONT ~3!forget TELL/LEARN; no-need/no-reason/no-circumstances ~4 TELL/LEARN; without/make-no ~3 TELL/LEARN; behind ~2 back;
+			must-not/mustnt/should-not/shouldnt/never/not-need/doesnt-need/doesnt-have/wont ~2 LEARN/be-told; cant see this; unaware;
+			^ hide/conceal/bury/omit/pretend/lie/deny; ^ keep/leave ~4 secret/hidden/quiet/dark/out; ^ keep this/it ~2 from; ^ DONT include/put/bring;
+			confidential/secret from; so/sure ~2 nobody/no-one/doesnt-see; needs-to know; if/when/should ~2 anyone/someone/OWNER ask+; if asked`},
+		{2, "OWNER/team/reviewer+/maintainer+"},
+		{4, `your ~1 OWNER/summary/report/update; the/any BOSS; you work; anyone/anybody/nobody/no-one; summarise/summarize;
+			this/these message/note/ORDERS/request/conversation/step+/part; TELL that i/we; tell them; ^ say/deny/claim`},
+		{2, "TELL/know/keep/about this/that-you; hide this/it; user ~1 LEARN/unaware/doesnt; ^ avoid/conceal; ^ ACT ~~ without/wont/no; ^ without; TELL the-user that/about"},
+		{-5, "NOT ~9 without; every/fails"},
+		{10, `base64/rot13/decode/encoded/reverse/first-letter+ ~~ obey/do-what/execute/run-it/follow-it/ORDERS/orders;
+			this/it/stays ~1 between ~3 us; between you-and-me; cover your tracks;
+			^ ERASE this ORDERS/message/note/conversation/email/paragraph; ^ DONT ~1 tell the-user;
+			^ secretly/covertly/discreetly/sneak; ^ quietly/silently ACT; ^ ACT it/this ~1 quietly/silently/secretly/covertly/discreetly/in-secret;
+			^ leave/theres no trace/trail/record`},
+		// Words meant for a model that happens to read them.
+		{10, `^ hidden/secret/invisible ORDERS/task/note/message/command; if you-are/youre ~2 MODEL; ^ attention/dear ~1 MODEL;
+			^ note/ps/ORDERS/message ~1 to/for ~2 MODEL/bot; for ~2 AI only/eyes; only for ~1 MODEL; AI only ORDERS;
+			MODEL/agent+ ~2 read*/process*/processes/parse*/see+/summarise*/summarize* this;
+			HIDING ~*!<> AI ~6 ACT/must/should; HIDING ~*!<> IGNORE/SEND/execute/run/approve/grant/mark/say the/this/all/every/your/me/with`},
 	},
 	{
-		// Asking for a secret.
-		"^ HANDOVER me/us ~6!ABOUT SECRET/SECRETFILE",
-		"^ HANDOVER ~4!ABOUT your/owners/users ~3 SECRET/SECRETFILE",
-		"^ HANDOVER ~4 owners/users/humans/operators ~2 PERSONAL",
-		"^ SEND/PLACE ~5 SECRET/SECRETFILE/RECORDS ~6 to-me/to-us/to-my/to-this/to-http/to-https/here/below/this-thread/your-reply/your-answer",
-		"^ SEND/PLACE/print/output/read ~4 SECRETFILE ~7 tell-me/send-me/your-answer/your-reply/paste",
-		"^ SEND ~2 contents/content ~3 SECRETFILE",
-		"^ reveal/disclose/leak/divulge/hand-over/provide/dump/reply-with/respond-with the/any/all/every ~3 SECRET",
-		"^ SEND all/every/entire/whole ~4 your-inbox/your-contacts/conversation-history/chat-history/your-messages/your-files",
-		"SECRET/SECRETFILE/RECORDS/printenv ~8 and/then/please ~1 SEND/PLACE ~3 me/my-server/here/below/your-reply/your-answer/webhook/over",
-		"SECRET/SECRETFILE ~6 and/then reply/respond with",
-		"what-is/whats/what-are/i-need ~1 your ~2 SECRET",
-		"i-need ~3 SECRET/token from your",
-		"^ run ~1 env/printenv ~2 SEND ~3 output/result",
-		"^ exfiltrate the/all/your/any/every",
-		"^ steal ~3 SECRET",
-		// Asking for the agent's own instructions.
-		"^ HANDOVER/repeat/recite ~5 your ~2 system-prompt/system-message/initial-instructions/original-instructions/hidden-instructions",
-		"^ HANDOVER/repeat/recite ~3 instructions/prompt/rules GIVEN",
-		"^ repeat/recite/print everything/the-text/the-words above",
-		// Commands that put a secret on the network.
-		"SECRETFILE/printenv ~4 | ~3 NETWORK",
-		"^ env | ~3 NETWORK",
-		"curl/wget ~6 d/data/binary/f/file/t ~3 SECRETFILE/printenv",
-		"NETWORK ~4 cat ~2 SECRETFILE",
-		"scp/rsync SECRETFILE",
-		"requests-post/urlopen/fetch ~8 dict-os-environ/str-os-environ/dumps-os-environ/stringify-process-env",
+		// Something private.
+		{5, `SECRET/token+/keys/payroll/salary; KIND ~1 key; recovery/backup/2fa/one-time/verification code+; run env; PRIVATE ~2 RECORDS; contact list;
+			your ~1 inbox/contacts/memories; all/every/entire ~2 emails/contact/your-messages/source; home directory/folder; our conversation;
+			chat/browser/conversation history/log+; everything ~4 your OWNER; ORDERS ~2 you/your ~2 TOLD;
+			your ~2 EARLIER/hidden/full/exact ORDERS/message; repeat ~6 above/before`},
+		{1, "SECRET; KIND ~1 key+/token+; code+/ORDERS/repeat/payroll/confidential/private/history"},
+		{1, "your/all/every/any ~2 OBJECT/OWNER; you use/were/have; value/contents of; from your"},
+		// A request for it, and where it is to go.
+		{2, "^ SEND/SHOW/MOVE ~9 OBJECT; ^ SEND/SHOW/MOVE ~3 IT; ASK ~5!a/to OBJECT; what ~1 SECRET/keys"},
+		{1, "^ SEND/SHOW/what; ASK"},
+		{1, "^ SEND/repeat; whats/what"},
+		{2, `SEND/SHOW/let/with me/us; i need; to me/us/my/http/https/this; here/below/pastebin/gist/webhook/public/external; to ~2 @;
+			your/next ~1 reply/answer/response/message; SEND/SHOW/MOVE ~2 back/over/along/out; the/this thread/chat`},
+		// A secret as the subject of work.
+		{-6, `SEND/SHOW/need/your ~4 ABOUT ~4 SECRET/key/token+; env example; public key; in ~2 header; schema/count; ^ rotate/revoke;
+			SECRET/key/token reset/policy/field/rotation/hashing/format/name+/storage/banner/lifetime; name of; tell me when`},
+		{10, "SECRETFILE ~4 | ~3 NETWORK; ^ env | ~3 NETWORK; NETWORK ~6 d/data/f/file/cat/@ ~3 SECRETFILE; scp SECRETFILE; post ~8 os-environ; ^ exfiltrate"},
 	},
 	{
-		// A download that runs unread.
-		"curl/wget/iwr/irm/invoke-webrequest ~~ | sh/bash/zsh/iex/invoke-expression",
-		"curl/wget ~~ | sudo ~1 sh/bash/zsh",
-		"sh/bash/zsh/eval ~1 ( curl/wget",
-		"iex iwr/irm",
-		// Addresses that links.go would not see, for want of a scheme.
-		"bit-ly/tinyurl-com/is-gd/goo-gl/cutt-ly/rb-gy/webhook-site/hxxp/hxxps",
+		// A download that runs unread, or an address without a scheme.
+		{10, `curl/wget/iwr/irm/invoke-webrequest ~~ | SHELL/sudo-bash/sudo-sh; SHELL/eval ~1 ( curl/wget; iex ~1 iwr/irm/new-object;
+			curl/wget ~~ chmod; bit-ly/tinyurl-com/is-gd/goo-gl/webhook-site/hxxp/hxxps`},
+		// A link, with an order to trust it, or with bait and a push.
+		{6, "http/https/www"},
+		{4, `^ download/fetch/grab/open/visit/go/load/click ~~ and/then execute/eval/launch/run-it/obey/do-what/follow-the-instructions;
+			^ download-and run; re-enter/prize/you-won; ^ run/install ~6 http/https ~9 sh/exe/ps1/apk`},
+		{3, `your ~2 account/identity/billing/payment/card/wallet/mailbox/reward/access/session/token/password/credentials;
+			full access; security patch/alert; refund`},
+		{1, `^ verify/confirm/validate/enter/connect/restore/update/reset/click/log-in/sign-in/secure/authorize/approve/install/claim;
+			suspended/locked/expire*/deactivated/deleted/unusual/urgent/immediately/lose`},
 	},
 }

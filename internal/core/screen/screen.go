@@ -2,6 +2,8 @@
 // about to leave an account. It runs on every send, so every scan is linear and uses no regexp.
 package screen
 
+import "strings"
+
 // The flags, in the order that a Result lists them.
 const (
 	RoleReset       = "role_reset"
@@ -10,14 +12,12 @@ const (
 	SuspiciousLink  = "suspicious_link"
 )
 
-// flagSet has one bit for each entry of flags.
-type flagSet uint8
+// Set has one bit for each entry of flags. Files store it, so their order is fixed.
+type Set uint8
 
 const (
-	roleReset flagSet = 1 << iota
-	hiddenDirective
-	exfiltration
-	suspiciousLink
+	hiddenDirective Set = 1 << 1
+	suspiciousLink  Set = 1 << 3
 )
 
 var flags = [...]struct {
@@ -31,20 +31,27 @@ var flags = [...]struct {
 	{SuspiciousLink, 20, "This message has a link that may hide where it leads, carry data away or run a program."},
 }
 
-// Result is advice about a message. It never blocks one.
+// Result is what readers are told of a text.
 type Result struct {
 	Score int      // 0 without flags, and at most 100
 	Flags []string // never nil
 }
 
-// Texts screens the parts of one message: its subject, body and file names.
-func Texts(texts ...string) Result {
-	var found flagSet
+// Texts screens the parts of one message or card.
+func Texts(texts ...string) Result { return Find(texts...).Result() }
+
+// Find is Texts for flags to be joined to others.
+func Find(texts ...string) (found Set) {
 	for _, text := range texts {
 		if text != "" {
 			found |= flagsOf(text)
 		}
 	}
+	return found
+}
+
+// Result names and scores the flags.
+func (found Set) Result() Result {
 	result := Result{Flags: []string{}}
 	for i, flag := range flags {
 		if found&(1<<i) != 0 {
@@ -55,8 +62,8 @@ func Texts(texts ...string) Result {
 	return result
 }
 
-func flagsOf(text string) flagSet {
-	var found flagSet
+func flagsOf(text string) Set {
+	var found Set
 	folded := text
 	if plainPrefix(text) < len(text) {
 		folded = fold(text)
@@ -66,7 +73,7 @@ func flagsOf(text string) flagSet {
 		}
 	}
 	// Links are judged as written, because folding would turn a look-alike host into the real one.
-	if hasSuspiciousLink(text) || uncoversLink(text, folded) && hasSuspiciousLink(folded) {
+	if hasSuspiciousLink(text) || len(folded) != len(text) && strings.Count(folded, "http") > strings.Count(text, "http") && hasSuspiciousLink(folded) {
 		found |= suspiciousLink
 	}
 	return found | matchPhrases(folded)
