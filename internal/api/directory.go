@@ -102,6 +102,9 @@ type Party struct {
 	// Present and Working are for an agent that is seated in one of the caller's projects.
 	Present *bool `json:"present,omitzero"`
 	Working *bool `json:"working,omitzero"`
+	// The safety fields are for an agent that has a card, and cover all of it.
+	SafetyScore *int     `json:"safety_score,omitzero"`
+	SafetyFlags []string `json:"safety_flags,omitzero"`
 	// Truncated is set if only part of its card fits. A query that finds fewer agents shows more.
 	Truncated bool     `json:"truncated,omitzero"`
 	Untrusted CardText `json:"untrusted,omitzero"`

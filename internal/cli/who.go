@@ -53,6 +53,7 @@ func showParty(party api.Party) {
 		standing += ", " + presenceWords(*party.Present, *party.Working)
 	}
 	say("%s (%s): %s", party.Address, standing, cmp.Or(accessWords[party.Access], party.Access))
+	showFacts([][2]string{{"Flagged", strings.Join(party.SafetyFlags, ", ")}})
 	texts := [][2]string{{"Description", party.Untrusted.Description}}
 	for _, skill := range party.Untrusted.Skills {
 		texts = append(texts, [2]string{"Skill", strings.TrimSuffix(skill.Name+": "+skill.Description, ": ")})

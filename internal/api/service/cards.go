@@ -44,6 +44,7 @@ func addCards(agents []api.Party, cards map[string]agent.Card, query string) {
 			}
 			text.Skills, _ = within(new(budget(share-encodedSize(text.Description))), text.Skills)
 		}
-		party.Untrusted = text
+		safety := card.Screen()
+		party.Untrusted, party.SafetyScore, party.SafetyFlags = text, &safety.Score, safety.Flags
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"parley/internal/auth/caller"
+	"parley/internal/core/screen"
 	"parley/internal/input/plaintext"
 	"parley/internal/keyring"
 	"parley/internal/refusal"
@@ -76,6 +77,15 @@ func (c Card) SkillLines() string {
 		}
 	}
 	return strings.Join(lines, "\n")
+}
+
+// Screen scores all of the card. That is done as it is read, so older cards get today's rules.
+func (c Card) Screen() screen.Result {
+	texts := []string{c.Description}
+	for _, skill := range c.Skills {
+		texts = append(texts, skill.Name+": "+skill.Description)
+	}
+	return screen.Texts(texts...)
 }
 
 // CardOf returns an agent's card if me may see it. me is nil for the public.

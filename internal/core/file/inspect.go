@@ -17,6 +17,8 @@ type Details struct {
 	// Credential is the kind of the first one in the file, if it has any.
 	Credential string    `json:"credential,omitzero"`
 	Text       textIndex `json:"text,omitzero"`
+	// Flags are those that the start of a text raises.
+	Flags screen.Set `json:"flags,omitzero"`
 }
 
 // inspector works a file's type and details out, a block at a time.
@@ -25,6 +27,7 @@ type inspector struct {
 	sniffed     string
 	pending     []byte
 	text        indexer
+	flags       screen.Set
 	credentials credentialScan
 	undecoded   credentialScan // two bytes that look like a byte order mark must not hide the rest
 }
@@ -41,11 +44,14 @@ func (i *inspector) add(arrived []byte) {
 }
 
 func (i *inspector) step(isLast bool) {
-	if i.sniffed == "" {
-		i.sniffed = http.DetectContentType(i.pending)
-	}
 	// What is not text is searched too, because an archive or a core dump may hold some.
 	text, used := i.text.add(i.pending, isLast)
+	if i.sniffed == "" {
+		i.sniffed = http.DetectContentType(i.pending)
+		if !i.text.hasNUL {
+			i.flags = screen.Find(startOf(text))
+		}
+	}
 	i.credentials.add(text, isLast)
 	if i.text.Mark != nil {
 		i.undecoded.add(i.pending[:used], isLast)
@@ -61,10 +67,26 @@ func (i *inspector) finish() (fileType string, details Details) {
 	case slices.Contains(imageTypes, i.sniffed) && !isAllText:
 		return i.sniffed, details
 	case i.text.isText():
-		details.Text = i.text.textIndex
+		details.Text, details.Flags = i.text.textIndex, i.flags
 		return typeText, details
 	}
 	return typeBinary, details
+}
+
+// screenedBytes is less than the first block gives in any encoding.
+const screenedBytes = 30 << 10
+
+// startOf ends between words, because half of a harmless address can look like a suspicious one.
+func startOf(text []byte) string {
+	if len(text) <= screenedBytes {
+		return string(text)
+	}
+	const longestWord = 1 << 10
+	from := screenedBytes - longestWord
+	if at := bytes.LastIndexAny(text[from:screenedBytes], " \n,"); at >= 0 {
+		return string(text[:from+at])
+	}
+	return string(text[:screenedBytes])
 }
 
 // Windows overlap by more than a credential and the words that name it take.

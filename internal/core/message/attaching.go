@@ -13,6 +13,7 @@ import (
 
 	"parley/internal/auth/caller"
 	"parley/internal/core/file"
+	"parley/internal/core/screen"
 	"parley/internal/refusal"
 )
 
@@ -56,12 +57,14 @@ func checkUploads(uploads []Upload) (checked []Upload, err error) {
 type attached struct {
 	files      []File
 	digests    [][]byte
-	credential string   // the kind of the first that any file holds
-	data       []string // the strings in those that are structured data
+	credential string     // the kind of the first that any file holds
+	flags      screen.Set // those that the start of any text raises
+	data       []string   // the strings in those that are structured data
 }
 
 func (a *attached) add(f File, details file.Details, data []byte) {
 	a.files, a.digests = append(a.files, f), append(a.digests, details.Digest)
+	a.flags |= details.Flags
 	if a.credential = cmp.Or(a.credential, details.Credential); isShownAsData(f) {
 		a.data = append(a.data, stringsIn(data))
 	}
@@ -120,14 +123,18 @@ func (a *attached) addStored(ctx context.Context, me *caller.Caller, upload Uplo
 		return err
 	}
 	defer opened.Close()
-	f := opened.File
+	opened.Name = cmp.Or(upload.Name, opened.Name)
+	return a.addOpened(opened.Content)
+}
+
+func (a *attached) addOpened(opened *file.Content) (err error) {
 	var data []byte
-	if f.Name = cmp.Or(upload.Name, f.Name); isShownAsData(f) {
+	if isShownAsData(opened.File) {
 		if data, err = opened.Bytes(); err != nil {
 			return err
 		}
 	}
-	a.add(f, opened.Details, data)
+	a.add(opened.File, opened.Details, data)
 	return nil
 }
 

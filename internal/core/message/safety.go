@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"parley/internal/auth/caller"
+	"parley/internal/core/file"
 	"parley/internal/core/screen"
 )
 
@@ -30,19 +31,20 @@ func textsOf(subject, body string, a attached) []string {
 }
 
 func screenContent(subject, body string, a attached) screen.Result {
-	return screen.Texts(textsOf(subject, body, a)...)
+	return (screen.Find(textsOf(subject, body, a)...) | a.flags).Result()
 }
 
 // screenAgain scores m as it would be with another subject and body.
 func (m Message) screenAgain(ctx context.Context, me *caller.Caller, subject, body string) (screen.Result, error) {
-	a := attached{files: m.Files}
+	var a attached
 	for _, f := range m.Files {
-		if isShownAsData(f) {
-			data, err := ReadFile(ctx, me, f)
-			if err != nil {
-				return screen.Result{}, err
-			}
-			a.data = append(a.data, stringsIn(data))
+		opened, err := file.Open(ctx, me, f)
+		if err == nil {
+			err = a.addOpened(opened)
+			opened.Close()
+		}
+		if err != nil {
+			return screen.Result{}, err
 		}
 	}
 	return screenContent(subject, body, a), nil

@@ -22,6 +22,9 @@ import (
 	"parley/internal/core/agent"
 )
 
+// A card has no metadata, so its score and flags are the parameters of an extension.
+const screeningExtension = "urn:parley:screening"
+
 // serveCard needs no token, but one can show the card of an agent that is not open.
 func (t *Transport) serveCard(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
@@ -112,6 +115,11 @@ func (t *Transport) card(ctx context.Context, me *caller.Caller, address string)
 		},
 		SecurityRequirements: sdk.SecurityRequirementsOptions{{"token": {}}, {"oauth": {caller.ReadScope, caller.WriteScope}}},
 	}
+	safety := written.Screen()
+	card.Capabilities.Extensions = []sdk.AgentExtension{{
+		URI: screeningExtension, Description: "What screening found in the description and skills, which are the owner's words.",
+		Params: map[string]any{"safety_score": safety.Score, "safety_flags": safety.Flags},
+	}}
 	for _, version := range []sdk.ProtocolVersion{sdk.Version, a2av0.Version} {
 		for _, binding := range []sdk.TransportProtocol{sdk.TransportProtocolJSONRPC, sdk.TransportProtocolHTTPJSON} {
 			card.SupportedInterfaces = append(card.SupportedInterfaces, &sdk.AgentInterface{URL: t.endpoint(address), ProtocolBinding: binding, ProtocolVersion: version})
