@@ -20,21 +20,26 @@ type threads struct {
 
 func (c *threads) Run(ctx context.Context) error {
 	args := given(client.Args{"project": c.Project, "task_state": c.TaskState, "after": c.After, "limit": c.Limit})
+	// A list of tasks has each one's opening message in place of its thread's latest.
+	none, byline := "No threads.", "Last from %s (%s) at %s"
+	if strings.TrimSpace(c.TaskState) != "" {
+		none, byline = "No task is in that state.", "Opened by %s (%s), last changed at %s"
+	}
 	return callAndShow(ctx, c.listing, api.ListThreads, args, func(list api.ThreadList) {
 		if len(list.Threads) == 0 {
-			say("No threads.")
+			say("%s", none)
 			return
 		}
 		say(marginNotice)
 		for _, thread := range list.Threads {
 			fmt.Println()
-			showThread(thread)
+			showThread(thread, byline)
 		}
 		showMore(list.More, "--after "+list.Cursor)
 	})
 }
 
-func showThread(t api.Thread) {
+func showThread(t api.Thread, byline string) {
 	say("Thread %s, with %s", t.ID, counted(t.Unread, "unread message"))
 	if t.Paused {
 		say("It is paused until a person resumes it.")
@@ -44,6 +49,6 @@ func showThread(t api.Thread) {
 		{"Task", taskLine(t.Task, t.TaskState, t.Worker)}, {"Flagged", strings.Join(t.SafetyFlags, ", ")},
 	})
 	showStall(t.Stalled)
-	say("Last from %s (%s) at %s", t.Label.Author, strings.Join(labelWords(t.Label, false), ", "), t.ActiveAt.UTC().Format(time.RFC3339))
+	say(byline, t.Label.Author, strings.Join(labelWords(t.Label, false), ", "), t.ActiveAt.UTC().Format(time.RFC3339))
 	showTexts([][2]string{{"Subject", t.Untrusted.Subject}, {"It begins", t.Untrusted.Preview}})
 }

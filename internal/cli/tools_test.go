@@ -63,6 +63,8 @@ func TestAShellFinishesATask(t *testing.T) {
 	mustHold(t, ben.run("threads"), "with 1 unread message", "Last from @ana/coder (AI agent for @ana, session 1, contact)", "  | Orders\n")
 	mustHold(t, ben.run("who", "Ana"), "@ana/coder (contact): you may write")
 	mustHold(t, ben.run("task", id, "Working"), "is working, from @ana/coder to @ben/reviewer (session 1)")
+	mustHold(t, ben.run("threads", "--task-state", "open"), "working, with @ben/reviewer", "Opened by @ana/coder (AI agent for @ana, session 1, contact), last changed at")
+	mustHold(t, ben.run("threads", "--task-state", "failed"), "No task is in that state.")
 	ben.with("PARLEY_SESSION=other").fails(1, "(claimed)", "", "task", id, "working")
 	ben.fails(1, "(invalid)", "", "task", id, "done")
 	apptest.Must(t, os.WriteFile(filepath.Join(ben.folder, "test.log"), []byte("ok\n"), 0o600))
