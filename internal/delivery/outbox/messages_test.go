@@ -8,6 +8,7 @@ import (
 
 	"parley/internal/core/message"
 	"parley/internal/core/project"
+	"parley/internal/core/task"
 	"parley/internal/testkit/apptest"
 )
 
@@ -67,4 +68,21 @@ func TestPeopleAreToldOfWhatIsMeantForThem(t *testing.T) {
 	d.decide("@ben", "set_block('@ana', true)")
 	d.Send("@ana", message.Draft{Project: name, Body: "Blocked, @ben"})
 	quiet("a blocked person's mention")
+}
+
+func TestARequesterIsToldOfAPostInTheirTask(t *testing.T) {
+	t.Parallel()
+	d := newDevice(t)
+	name, err := project.Create(t.Context(), d.As("@ana"), "launch")
+	apptest.Must(t, err)
+	apptest.Must(t, project.Invite(t.Context(), d.As("@ana"), name, "@ben"))
+	d.hold()
+	d.Post("@ben", "/projects/"+name+"/accept", nil)
+	d.decide("@ana", "set_seat('ana/launch', '@ana/coder', 'speak', false, false)")
+	opened := d.Send("@ben", message.Draft{Project: name, Body: "@ana/coder, port the importer.", TaskState: task.Submitted})
+
+	d.Send("@ana", message.Draft{Thread: opened.Thread, Body: "In its thread, and not in the task"})
+	result := d.Send("@ana/coder", message.Draft{Thread: opened.Thread, Body: "It neither mentions nor answers him"})
+	d.release()
+	want(t, "the push", d.decrypt(next(t, d.heard)), fmt.Sprintf(`{"path":"/messages/%s","title":"You have 1 unread message"}`, result.ID))
 }
