@@ -31,7 +31,8 @@ type Message struct {
 	// TaskStep counts the task's steps, on its opening message, which returns to an inbox to report one.
 	TaskStep int32
 	// TaskMove is the state that the message will move its task to, once it reaches the other party.
-	TaskMove string
+	// If that reassigns it, TaskMoveWorker is the agent that it goes to, or empty for all.
+	TaskMove, TaskMoveWorker string
 	// TaskWorker has the task now, if it is in a project. EndsTask is set if this message ended it.
 	TaskWorker string
 	EndsTask   bool

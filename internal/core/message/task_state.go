@@ -49,7 +49,8 @@ func noteTaskStates(ctx context.Context, me *caller.Caller, messages []Message) 
 		WITH listed AS MATERIALIZED (SELECT id, state, last_step, is_open, CASE WHEN project_id IS NOT NULL THEN worker END AS worker FROM tasks WHERE id = ANY ($1))
 		SELECT coalesce(jsonb_object_agg(id, note), '{}') FROM (
 			SELECT id, jsonb_build_object('state', state, 'step', last_step, 'worker', worker) FROM listed
-			UNION ALL SELECT message_id, jsonb_build_object('state', state) FROM task_steps WHERE task_id = ANY ($1) AND number IS NULL AND state IS NOT NULL
+			UNION ALL SELECT message_id, jsonb_build_object('state', state, 'worker', address_of(worker_id)) FROM task_steps
+			WHERE task_id = ANY ($1) AND number IS NULL AND state IS NOT NULL
 			UNION ALL SELECT s.message_id, '{"ends": true}' FROM listed k,
 			LATERAL (SELECT message_id FROM task_steps WHERE task_id = k.id AND number > 0 AND state = k.state ORDER BY number LIMIT 1) s
 			WHERE NOT k.is_open AND s.message_id IS NOT NULL) notes(id, note)`, ids)
@@ -59,7 +60,7 @@ func noteTaskStates(ctx context.Context, me *caller.Caller, messages []Message) 
 		if m.TaskState == "" {
 			m.Task = uuid.Nil
 		} else if m.ID != m.Task {
-			m.TaskMove, m.EndsTask = states[m.ID].State, states[m.ID].Ends
+			m.TaskMove, m.TaskMoveWorker, m.EndsTask = states[m.ID].State, states[m.ID].Worker, states[m.ID].Ends
 		} else {
 			m.TaskStep = states[m.ID].Step
 		}

@@ -162,6 +162,41 @@ func TestReviewAppliesToProjectTasks(t *testing.T) {
 	want(t, "a result that is approved too late", j.shown(tester), "submitted "+tester)
 }
 
+func TestReviewAppliesToReassigning(t *testing.T) {
+	t.Parallel()
+	app := apptest.Start(t, team)
+	approve := func(id uuid.UUID) {
+		t.Helper()
+		_, err := message.Approve(t.Context(), app.As("@ben"), id, message.Approval{})
+		apptest.Must(t, err)
+	}
+	note := func(j job, to string) uuid.UUID {
+		return uuid.MustParse(app.Call(reviewed, "update_task", args{"task": j.id, "state": task.Submitted, "worker": to, "body": "Yours"}).Get("message.id").Str)
+	}
+	cardSays := func(text string) bool { return strings.Contains(app.Get("@ben", "/").Body, text) }
+
+	j := postAs(t, app, reviewed, "@ben/reviewer, drop the old tables")
+	approve(j.id)
+	want(t, "giving it to another with no note", j.give(reviewed, tester, ""), "invalid")
+	want(t, "offering it to all with no note", j.give(reviewed, "", ""), "invalid")
+	want(t, "who is woken", j.woken(tester), "")
+	held := note(j, tester)
+	want(t, "the card names the new worker", cardSays("Reassigns its task to "+tester), true)
+	approve(held)
+	want(t, "once the note is approved", j.shown(listener), "submitted "+tester)
+
+	j = post(t, app, "Tidy up")
+	j.move(reviewed, task.Working, "")
+	want(t, "handing back a task for all", j.give(reviewed, "", "")+j.shown(listener), "submitted ")
+	j.move(reviewed, task.Working, "")
+	held = note(j, "")
+	want(t, "the card says that it goes to all", cardSays("Offers its task to every speaking seat"), true)
+	j.give(requester, tester, "")
+	j.move(tester, task.Working, "")
+	approve(held)
+	want(t, "a hand-back that is approved too late", j.shown(listener), "working "+tester)
+}
+
 func TestProjectTaskNeverWakesAnAgentThatShutsOutItsRequester(t *testing.T) {
 	t.Parallel()
 	app := apptest.Start(t, team)

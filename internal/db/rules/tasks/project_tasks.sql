@@ -87,7 +87,8 @@ END $$;
 -- The task with another worker, or with none. What the old one still has in Review will no longer move it.
 CREATE FUNCTION parley_private.with_worker(k tasks, p_worker bigint) RETURNS tasks LANGUAGE plpgsql AS $$
 BEGIN
-  UPDATE task_steps SET state = NULL WHERE task_id = k.id AND number IS NULL AND state NOT IN ('canceled', 'submitted');
+  UPDATE task_steps SET state = NULL WHERE task_id = k.id AND number IS NULL
+    AND (state NOT IN ('canceled', 'submitted') OR (SELECT author_id FROM messages WHERE id = message_id) <> k.requester_id);
   k.former_worker_id := coalesce(k.worker_id, k.former_worker_id);
   k.worker_id := p_worker;
   k.worker := (addresses_of(ARRAY[p_worker]))[1];
@@ -157,7 +158,12 @@ DECLARE
   k tasks := lock_task(p_task);
   worker bigint := require_hand_over(me, k, p_worker);
 BEGIN
-  IF k.state <> 'submitted' OR k.worker_id IS DISTINCT FROM worker THEN
-    PERFORM hand_over(k, worker, CASE WHEN me.party IS DISTINCT FROM k.worker_id THEN 'reassigned' END);
+  IF k.state = 'submitted' AND k.worker_id IS NOT DISTINCT FROM worker THEN
+    RETURN;
+  -- Whom a task is for is part of what was approved, and only a message can wait for Review.
+  ELSIF NOT (k.is_for_all AND worker IS NULL) AND (SELECT review FROM seats WHERE project_id = k.project_id AND agent_id = me.party) THEN
+    PERFORM refuse('invalid', format('The posts of %s in this project need review, and so does reassigning a task.', me.address),
+      'Add a body that says why. The task passes on when your owner approves that.');
   END IF;
+  PERFORM hand_over(k, worker, CASE WHEN me.party IS DISTINCT FROM k.worker_id THEN 'reassigned' END);
 END $$;

@@ -383,8 +383,13 @@ func taskMark(m message.Message) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
+		} else if m.TaskMoveWorker != "" && awaitsDecision(m) {
+			templ_7745c5c3_Err = view.Badge(view.Info, "Reassigns its task to "+m.TaskMoveWorker).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
 		} else if m.TaskMove == task.Submitted && awaitsDecision(m) {
-			templ_7745c5c3_Err = view.Badge(view.Info, "Reassigns its task").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = view.Badge(view.Info, "Offers its task to every speaking seat").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -401,7 +406,7 @@ func taskMark(m message.Message) templ.Component {
 			var templ_7745c5c3_Var14 string
 			templ_7745c5c3_Var14, templ_7745c5c3_Err = templruntime.NewAttributeExpression("/messages/" + m.Task.String()).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `task.templ`, Line: 128, Col: 42}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `task.templ`, Line: 130, Col: 42}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var14)
 			if templ_7745c5c3_Err != nil {
