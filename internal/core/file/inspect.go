@@ -7,6 +7,7 @@ import (
 	"hash"
 	"net/http"
 	"slices"
+	"unicode/utf8"
 
 	"parley/internal/core/screen"
 )
@@ -23,13 +24,14 @@ type Details struct {
 
 // inspector works a file's type and details out, a block at a time.
 type inspector struct {
-	digest      hash.Hash
-	sniffed     string
-	pending     []byte
-	text        indexer
-	flags       screen.Set
-	credentials credentialScan
-	undecoded   credentialScan // two bytes that look like a byte order mark must not hide the rest
+	digest        hash.Hash
+	sniffed       string
+	pending, runs []byte
+	searched      int
+	text          indexer
+	flags         screen.Set
+	credentials   credentialScan
+	undecoded     credentialScan // two bytes that look like a byte order mark must not hide the rest
 }
 
 func newInspector() *inspector { return &inspector{digest: sha256.New()} }
@@ -51,6 +53,10 @@ func (i *inspector) step(isLast bool) {
 		if !i.text.hasNUL {
 			i.flags = screen.Find(startOf(text))
 		}
+	}
+	if i.searched += used; i.searched > fullySearchedBytes && i.text.hasNUL && !utf8.Valid(text) {
+		i.runs = appendRuns(i.runs[:0], text)
+		text = i.runs
 	}
 	i.credentials.add(text, isLast)
 	if i.text.Mark != nil {
@@ -87,41 +93,4 @@ func startOf(text []byte) string {
 		return string(text[:from+at])
 	}
 	return string(text[:screenedBytes])
-}
-
-// Windows overlap by more than a credential and the words that name it take.
-const (
-	windowBytes  = 128 << 10
-	overlapBytes = 4 << 10
-	longestLine  = 16 << 10
-)
-
-// credentialScan searches a stream of text for a credential.
-type credentialScan struct {
-	window []byte
-	found  string
-}
-
-func (s *credentialScan) add(text []byte, isLast bool) {
-	if s.found != "" {
-		return
-	}
-	if s.window = append(s.window, text...); isLast {
-		s.found = screen.Credential(string(s.window))
-	} else if len(s.window) >= windowBytes {
-		end := s.breakBefore(len(s.window))
-		s.found = screen.Credential(string(s.window[:end]))
-		s.window = s.window[:copy(s.window, s.window[s.breakBefore(end-overlapBytes):])]
-	}
-}
-
-// breakBefore finds the end of a line, or failing that of a word. Half of a placeholder can look like a credential.
-func (s *credentialScan) breakBefore(at int) int {
-	from := at - longestLine
-	for _, separator := range []byte("\n ,") {
-		if found := bytes.LastIndexByte(s.window[from:at], separator); found >= 0 {
-			return from + found + 1
-		}
-	}
-	return at
 }
