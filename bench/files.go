@@ -53,7 +53,7 @@ func (s *session) largeFiles(noise, log []byte) {
 		seconds("500 MiB in and out with psql", p.psqlCopy(noise)))
 	f.atMost(2, "500 MiB archive up and down", "500 MiB in and out with psql")
 	f.atMost(2, "500 MiB log up and down", "500 MiB in and out with psql")
-	if peak, ok := p.memory("VmHWM"); ok {
+	if peak, ok := p.memory("VmHWM"); ok && len(f) > 0 {
 		verdict(peak-before < 32*mib, "the server grew by %d MiB, target under 32", (peak-before)/mib)
 	}
 	fmt.Println()

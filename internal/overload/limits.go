@@ -3,6 +3,7 @@ package overload
 import (
 	"errors"
 	"fmt"
+	"runtime"
 )
 
 const (
@@ -25,6 +26,8 @@ type Settings struct {
 type Limits struct {
 	// Waiters counts long polls and streams. The others count bytes.
 	Waiters, Small, Large, Uploads, Downloads *Budget
+	// Chunks paces the database's work on large files.
+	Chunks *Turns
 }
 
 // New returns the budgets that settings describe.
@@ -36,6 +39,7 @@ func New(s Settings) (*Limits, error) {
 		Waiters:   NewBudget(fmt.Sprintf("long polls and streams (an account may have %d)", s.AccountWaiters), s.MaxRequests*4/5, s.AccountWaiters),
 		Small:     NewBudget("requests", smallTotal, smallShare),
 		Large:     NewBudget("large requests", s.LargeRequests<<20, s.LargeRequests<<19),
+		Chunks:    NewTurns(max(1, runtime.GOMAXPROCS(0)/2)),
 		Uploads:   NewBudget("uploads", uploadTotal, uploadShare),
 		Downloads: NewBudget("downloads", downloadTotal, downloadShare),
 	}, nil

@@ -1,6 +1,8 @@
 package caller
 
 import (
+	"context"
+
 	"parley/internal/bucket"
 	"parley/internal/overload"
 )
@@ -19,6 +21,14 @@ func (c *Caller) Uploading() overload.Hold { return c.gate.Limits.Uploads.Hold(c
 
 // Downloading returns a hold on the account's share of this node's memory for reading files.
 func (c *Caller) Downloading() overload.Hold { return c.gate.Limits.Downloads.Hold(c.Account) }
+
+// Paced runs a query that moves size bytes of a file. A large one waits its turn.
+func (c *Caller) Paced(ctx context.Context, size int, query func() error) error {
+	if size <= overload.LargeBytes {
+		return query()
+	}
+	return c.gate.Limits.Chunks.Take(ctx, query)
+}
 
 // Bucket is where new files go, or nil if they go in the database.
 func (c *Caller) Bucket() *bucket.Bucket { return c.gate.Bucket }

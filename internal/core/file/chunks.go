@@ -33,7 +33,7 @@ func putChunk(ctx context.Context, me *caller.Caller, id uuid.UUID, number int, 
 			return err
 		}
 		defer stored()
-		return me.DB.Call(ctx, nil, "add_chunk($1, $2, $3)", id, size, sealed)
+		return me.Paced(ctx, len(sealed), func() error { return me.DB.Call(ctx, nil, "add_chunk($1, $2, $3)", id, size, sealed) })
 	}
 	if err := me.DB.Call(ctx, nil, "add_chunk($1, $2, NULL)", id, size); err != nil {
 		return err
@@ -46,15 +46,21 @@ func putChunk(ctx context.Context, me *caller.Caller, id uuid.UUID, number int, 
 	return nil
 }
 
+type chunkRow struct {
+	InBucket bool
+	Sealed   []byte
+}
+
 // getChunk asks the row policies each time, so a download ends when the right to it does.
 func getChunk(ctx context.Context, me *caller.Caller, id uuid.UUID, number, from, length int) ([]byte, error) {
 	for range 2 { // the chunk may be moving from the bucket to the database
-		row, err := db.One[struct {
-			InBucket bool
-			Sealed   []byte
-		}](ctx, me.DB, "attachment", `
-			SELECT in_bucket, (SELECT substring(sealed FROM $3::integer + 1 FOR $4) FROM file_chunks WHERE file_id = $1 AND number = $2)
-			FROM files WHERE id = $1`, id, number, from, length)
+		var row chunkRow
+		err := me.Paced(ctx, length, func() (err error) {
+			row, err = db.One[chunkRow](ctx, me.DB, "attachment", `
+				SELECT in_bucket, (SELECT substring(sealed FROM $3::integer + 1 FOR $4) FROM file_chunks WHERE file_id = $1 AND number = $2)
+				FROM files WHERE id = $1`, id, number, from, length)
+			return err
+		})
 		if err != nil || row.Sealed != nil || !row.InBucket {
 			return row.Sealed, err
 		}
