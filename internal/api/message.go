@@ -53,6 +53,8 @@ type Label struct {
 	Approved  bool   `json:"approved"`
 	Edited    bool   `json:"edited"`
 	Relation  string `json:"relation"`
+	// Outside marks the words of an outside service, which the agent only stands for.
+	Outside bool `json:"outside,omitzero"`
 }
 
 // MessageText is all that users wrote in a message.

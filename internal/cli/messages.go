@@ -76,6 +76,9 @@ func labelWords(label api.Label, noReply bool) []string {
 	if label.Kind != "person" {
 		words = []string{"AI agent for " + label.SpeaksFor, fmt.Sprint("session ", label.Session)}
 	}
+	if label.Outside {
+		words = append(words, "outside service")
+	}
 	words = append(words, label.Relation)
 	if label.Edited {
 		words = append(words, "edited by its owner")

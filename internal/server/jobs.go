@@ -13,6 +13,7 @@ import (
 	"parley/internal/delivery/alert"
 	"parley/internal/delivery/live"
 	"parley/internal/delivery/outbox"
+	"parley/internal/delivery/outside"
 	"parley/internal/delivery/peer"
 	"parley/internal/delivery/webhook"
 	"parley/internal/job"
@@ -33,6 +34,8 @@ func (s *Server) jobs() []job.Job {
 	host, _ := os.Hostname() // the name is only shown
 	jobs := []job.Job{
 		outbox.NewWorker(pool, s.senders()),
+		// One run may read a card, look for an earlier try, and send.
+		outbox.NewWorkerApart("outside agents", pool, s.Site.Outside.Senders(), outside.CallsAtOnce, 10*s.settings.OutsideWait+time.Minute),
 		outbox.WebhookTender{Jobs: pool, Hub: s.Hub},
 		stalls.Job{Jobs: pool, Hub: s.Hub},
 		peer.NewCourier(s.exchange, pool, s.Hub),

@@ -18,6 +18,7 @@ import (
 	"parley/internal/delivery/alert"
 	"parley/internal/delivery/egress"
 	"parley/internal/delivery/live"
+	"parley/internal/delivery/outside"
 	"parley/internal/delivery/peer"
 	"parley/internal/delivery/smtp"
 	"parley/internal/delivery/webhook"
@@ -122,6 +123,7 @@ func New(ctx context.Context, store *Store, settings Settings, listener net.List
 	s.Site.KeyFile = store.keyFile()
 	s.Outbound = egress.New(settings.egress())
 	s.Site.Alerts = &alert.Channels{Client: s.Outbound, Egress: settings.egress(), Mail: s.Mail, URL: s.URL}
+	s.Site.Outside = outside.New(s.Gate, s.Relay, s.Sessions, settings.egress(), settings.OutsideWait)
 	s.Webhooks = &webhook.Hooks{Client: s.Outbound, Egress: settings.egress()}
 	if s.Site.OAuth, err = oauth.New(settings.OAuth, s.URL, s.DB, store.Ring, s.Outbound); err != nil {
 		return nil, err

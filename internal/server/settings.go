@@ -32,6 +32,8 @@ type Settings struct {
 
 	TaskWait time.Duration `help:"The longest that a blocking A2A send waits for its task. By default it waits while a worker is present and no person has to act."`
 
+	OutsideWait time.Duration `help:"The longest that one call to an outside agent's service may take." default:"2m"`
+
 	Mail   smtp.Settings   `embed:""`
 	SignIn signin.Settings `embed:""`
 
@@ -56,6 +58,9 @@ func (s Settings) egress() egress.Options {
 func (s Settings) limits() (db.Limits, error) {
 	if min(s.HourlySends, s.HourlyStrangers, s.ThreadBudget, s.AttachmentQuota, s.StorageQuota) < 0 || max(s.AttachmentQuota, s.StorageQuota) > 1<<40 {
 		return db.Limits{}, errors.New("a limit is negative or too large")
+	}
+	if s.OutsideWait <= 0 {
+		return db.Limits{}, errors.New("--outside-wait must be more than 0")
 	}
 	if s.StallTimeout <= 0 {
 		return db.Limits{}, errors.New("--stall-timeout must be more than 0")

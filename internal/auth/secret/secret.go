@@ -24,6 +24,8 @@ const (
 	Refresh    Kind = "refresh_"
 	Client     Kind = "client_"
 	Connection Kind = "oauth_" // only its prefix is used, to name an OAuth connection
+
+	Outside Kind = "outside_" // an outside agent's connection, which never leaves the server
 )
 
 // shownLength is how many random characters a prefix reveals: 20 bits.

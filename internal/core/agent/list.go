@@ -17,6 +17,8 @@ type Agent struct {
 	ID      int64
 	Address string
 	Policy  string
+	// IsOutside is set if it stands for an A2A service.
+	IsOutside bool
 	// Connections counts those that are live, and LastUsed is the latest call on any of them.
 	Connections int
 	LastUsed    *time.Time
@@ -33,9 +35,9 @@ func (a Agent) Handle() string {
 // selectAgents describes the agents that a condition on parties picks.
 func selectAgents(picking string) string {
 	return `
-	SELECT p.id, p.address, p.policy, c.live, c.last_used,
+	SELECT p.id, p.address, p.policy, p.is_outside, c.live, c.last_used,
 	       c.used > 0 OR (SELECT true FROM sessions WHERE agent_id = p.id LIMIT 1) IS NOT NULL
-	FROM (SELECT id, address, policy FROM parties p WHERE p.id <> p.account_id AND ` + picking + `) p, LATERAL (
+	FROM (SELECT id, address, policy, is_outside FROM parties p WHERE p.id <> p.account_id AND ` + picking + `) p, LATERAL (
 		SELECT count(*) FILTER (WHERE is_live) AS live, max(last_used_at) FILTER (WHERE is_live) AS last_used, count(last_used_at) AS used
 		FROM (SELECT last_used_at, revoked_at IS NULL AND expires_at > now() AS is_live FROM credentials WHERE party_id = p.id) c) c
 	ORDER BY p.address`

@@ -28,12 +28,12 @@ func selectWaking(pick string) selection {
 		SELECT picked.position, picked.wake, m.* FROM (` + pick + `) picked(id, position, wake),
 		LATERAL (SELECT id, thread_id, opening_id, reply_to, task_id, project_id, sent_at, no_reply, author_id, author_account, author,
 		                session, approved_at, edited, state, safety_score, safety_flags,
-		                sealed_subject, sealed_body, sealed_files, sealed_reason, ` + vaultOfMessage + ` AS vault
+		                sealed_subject, sealed_body, sealed_files, sealed_reason, by_outside, ` + vaultOfMessage + ` AS vault
 		         FROM messages WHERE id = picked.id OFFSET 0) m)
 	SELECT m.position, coalesce(m.wake, ''), m.id, m.thread_id, coalesce(m.reply_to, '00000000-0000-0000-0000-000000000000'),
 	       CASE WHEN m.project_id IS NULL THEN ''
 	            ELSE coalesce((SELECT project_names(ARRAY(SELECT project_id FROM page))) ->> m.project_id::text, '') END,
-	       m.sent_at, m.no_reply, m.author, coalesce(m.session, 0), m.approved_at IS NOT NULL, m.edited,
+	       m.sent_at, m.no_reply, m.author, coalesce(m.session, 0), m.approved_at IS NOT NULL, m.edited, m.by_outside,
 	       (SELECT relations(ARRAY(SELECT author_account FROM page))) ->> m.author_account::text,
 	       m.state, m.safety_score, m.safety_flags, coalesce(m.task_id, '00000000-0000-0000-0000-000000000000'),
 	       CASE WHEN m.author_account = $2 THEN

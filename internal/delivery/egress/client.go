@@ -4,6 +4,7 @@
 package egress
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -29,6 +30,8 @@ const (
 type Options struct {
 	// Allow lists the private networks that may be reached all the same.
 	Allow []netip.Prefix
+	// MaxResponse replaces the usual limit on a response's body if it is not 0.
+	MaxResponse int
 	// RootCAs replaces the system's certificate authorities if it is not nil.
 	RootCAs *x509.CertPool
 	// PlainLoopback lets plain HTTP go to this machine, if Allow lists it.
@@ -46,7 +49,7 @@ func New(options Options) *http.Client {
 			return refusal.New(refusal.Invalid, "That URL answered with a redirect, which Parley does not follow.").
 				Then("Give the final URL.")
 		},
-		Transport: &transport{guard: guard, Transport: &http.Transport{
+		Transport: &transport{guard: guard, limit: cmp.Or(options.MaxResponse, MaxResponse), Transport: &http.Transport{
 			DialContext:            dialer.DialContext,
 			TLSClientConfig:        &tls.Config{MinVersion: tls.VersionTLS12, RootCAs: options.RootCAs},
 			TLSHandshakeTimeout:    connectTimeout,
@@ -62,6 +65,7 @@ func New(options Options) *http.Client {
 type transport struct {
 	*http.Transport
 	guard guard
+	limit int
 }
 
 func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -79,7 +83,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	response.Body = &boundedBody{ReadCloser: response.Body}
+	response.Body = &boundedBody{ReadCloser: response.Body, limit: t.limit}
 	return response, nil
 }
 
@@ -87,16 +91,16 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 // It counts bytes after decompression.
 type boundedBody struct {
 	io.ReadCloser
-	read int
+	read, limit int
 }
 
 func (b *boundedBody) Read(into []byte) (n int, err error) {
-	if b.read <= MaxResponse {
-		n, err = b.ReadCloser.Read(into[:min(len(into), MaxResponse+1-b.read)])
+	if b.read <= b.limit {
+		n, err = b.ReadCloser.Read(into[:min(len(into), b.limit+1-b.read)])
 		b.read += n
 	}
-	if b.read > MaxResponse {
-		return max(n-1, 0), refusal.New(refusal.TooLarge, "That URL answered with more than %d KiB.", MaxResponse>>10).
+	if b.read > b.limit {
+		return max(n-1, 0), refusal.New(refusal.TooLarge, "That URL answered with more than %d KiB.", b.limit>>10).
 			Then("Make its answer smaller.")
 	}
 	return n, err

@@ -22,7 +22,7 @@ const (
 
 	sendsAtOnce = 32
 	sendTimeout = 30 * time.Second
-	// A notice that a node took is due again after this, in case the node died.
+	// A notice that a node took is due again after this, in case the node died. A longer send renews it.
 	lease = 2 * sendTimeout
 	// Waits double from a second up to an hour, which makes about nine hours in all.
 	maxAttempts = 21
@@ -39,6 +39,9 @@ const (
 type Worker struct {
 	jobs    *pgxpool.Pool
 	senders map[string]Sender
+	name    string
+	atOnce  int
+	timeout time.Duration
 
 	sends     sync.WaitGroup
 	busy      atomic.Int32
@@ -49,7 +52,12 @@ type Worker struct {
 
 // NewWorker starts nothing.
 func NewWorker(jobs *pgxpool.Pool, senders map[string]Sender) *Worker {
-	w := &Worker{jobs: jobs, senders: senders, finished: job.NewSignal()}
+	return NewWorkerApart("outbox", jobs, senders, sendsAtOnce, sendTimeout)
+}
+
+// NewWorkerApart is for kinds whose sends take long, and so must not use up the usual worker's room.
+func NewWorkerApart(name string, jobs *pgxpool.Pool, senders map[string]Sender, atOnce int, timeout time.Duration) *Worker {
+	w := &Worker{jobs: jobs, senders: senders, name: name, atOnce: atOnce, timeout: timeout, finished: job.NewSignal()}
 	w.sending, w.stopSends = context.WithCancel(context.Background())
 	return w
 }
@@ -57,14 +65,14 @@ func NewWorker(jobs *pgxpool.Pool, senders map[string]Sender) *Worker {
 // Schedule is part of job.Job.
 func (w *Worker) Schedule() job.Schedule {
 	return job.Schedule{
-		Name: "outbox", Deadline: takeTimeout, AtStart: true, Every: recheckInterval, Retry: faultInterval,
+		Name: w.name, Deadline: takeTimeout, AtStart: true, Every: recheckInterval, Retry: faultInterval,
 		Topics: []int64{Topic}, Wake: w.finished,
 	}
 }
 
 // Run starts as many of the due notices as there is room for.
 func (w *Worker) Run(ctx context.Context) (time.Duration, error) {
-	notices, untilNext, err := w.take(ctx, sendsAtOnce-int(w.busy.Load()))
+	notices, untilNext, err := w.take(ctx, w.atOnce-int(w.busy.Load()))
 	if err != nil {
 		return 0, err
 	}
@@ -107,11 +115,9 @@ func (w *Worker) take(ctx context.Context, limit int) (notices []Notice, untilNe
 }
 
 func (w *Worker) send(ctx context.Context, notice Notice) {
-	sending, cancel := context.WithTimeout(ctx, sendTimeout)
-	defer cancel()
-	failure := w.senders[notice.Kind](sending, notice)
+	failure := w.sendUnderLease(ctx, notice)
 
-	ctx, cancel = Recording(ctx)
+	ctx, cancel := Recording(ctx)
 	defer cancel()
 	var err error
 	if failure != nil && !errors.Is(failure, ErrPermanent) && notice.Attempt < maxAttempts {
@@ -125,5 +131,24 @@ func (w *Worker) send(ctx context.Context, notice Notice) {
 	}
 	if err != nil {
 		slog.WarnContext(ctx, "cannot update the outbox", "error", err)
+	}
+}
+
+func (w *Worker) sendUnderLease(ctx context.Context, notice Notice) error {
+	ctx, cancel := context.WithTimeout(ctx, w.timeout)
+	defer cancel()
+	done := make(chan error, 1)
+	go func() { done <- w.senders[notice.Kind](ctx, notice) }()
+	for {
+		select {
+		case failure := <-done:
+			return failure
+		case <-time.After(lease / 3):
+			renewing, cancel := Recording(ctx)
+			if _, err := w.jobs.Exec(renewing, `UPDATE outbox SET due_at = now() + $2 WHERE id = $1`, notice.ID, lease); err != nil {
+				slog.WarnContext(ctx, "cannot update the outbox", "error", err)
+			}
+			cancel()
+		}
 	}
 }

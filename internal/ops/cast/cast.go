@@ -33,6 +33,9 @@ type Person struct {
 type Agent struct {
 	Handle string `json:"handle"`
 	Policy string `json:"policy,omitzero"`
+	// A2AURL makes it an outside agent. Seeding does not call it.
+	A2AURL        string `json:"a2a_url,omitzero"`
+	A2ACredential string `json:"a2a_credential,omitzero"`
 }
 
 // Grant is to a person, a project's members, "company" or "replies".

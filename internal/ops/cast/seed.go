@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"net/netip"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -17,6 +18,8 @@ import (
 	"parley/internal/auth/workdomain"
 	"parley/internal/core/agent"
 	"parley/internal/db"
+	"parley/internal/delivery/egress"
+	"parley/internal/delivery/outside"
 	"parley/internal/input/address"
 	"parley/internal/keyring"
 )
@@ -129,6 +132,13 @@ func (s *seeder) agent(owner member, a Agent) {
 	token := secret.New(secret.Token)
 	s.members[added.address], s.Tokens[added.address] = added, token
 	s.exec(`SELECT add_credential($1, $2, $3)`, added.id, secret.Proof(token), secret.Prefix(token))
+	if a.A2AURL != "" || a.A2ACredential != "" {
+		// Which networks may be called is for the server to say, when it calls.
+		anywhere := egress.Options{PlainLoopback: true, Allow: []netip.Prefix{netip.MustParsePrefix("0.0.0.0/0"), netip.MustParsePrefix("::/0")}}
+		link, err := outside.NewLink(a.A2AURL, a.A2ACredential)
+		s.ok(cmp.Or(err, egress.CheckURL(link.URL, anywhere)))
+		s.exec(`SELECT link_outside_agent($1, $2, $3, $4, $5)`, append([]any{added.id}, link.Stored(owner.vault, added.address)...)...)
+	}
 }
 
 func word(typed string) string { return strings.ToLower(strings.TrimSpace(typed)) }

@@ -67,6 +67,7 @@ var sentences = map[string]string{ //nolint:gosec // sentences about passwords a
 	"made_admin":        "{object} deleted their account and made you this server's admin.",
 	"policy_set":        "You set the policy of {who} to {detail}.",
 	"token_created":     "You made the token {detail} for {who}.",
+	"outside_relinked":  "You set the URL and credential of the outside service behind {who}.",
 	"webhook_ended":     "A webhook of {who} was ended.",
 	"token_revoked":     "The connection {detail} of {who} was revoked.",
 	"harness_connected": "You let a harness sign in as {who}, on the connection {detail}.",

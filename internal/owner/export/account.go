@@ -9,7 +9,9 @@ import (
 	"parley/internal/auth/caller"
 	"parley/internal/core/agent"
 	"parley/internal/db"
+	"parley/internal/delivery/outside"
 	"parley/internal/owner/activity"
+	"parley/internal/refusal"
 )
 
 type object = map[string]any
@@ -84,6 +86,11 @@ func (e export) agent(ctx context.Context, address string) (object, error) {
 	}
 	connections, err := agent.Connections(ctx, e.me, address)
 	if err != nil {
+		return nil, err
+	}
+	if service, err := outside.HealthOf(ctx, e.me, address); err == nil {
+		facts["a2a_url"] = service.URL
+	} else if !refusal.Is(err, refusal.NotFound) {
 		return nil, err
 	}
 	sessions, err := agent.ListSessions(ctx, e.me, address, math.MaxInt32)

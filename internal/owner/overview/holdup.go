@@ -26,6 +26,7 @@ const (
 	// Asleep: mail that wants an answer has waited, and the agent is idle.
 	Asleep
 	WebhookFailing
+	ServiceFailing
 )
 
 // Holdup is something that keeps an agent from getting on until its owner acts.
@@ -72,6 +73,9 @@ const selectHoldups = `
 
 		UNION ALL SELECT mine.id, 7, '00000000-0000-0000-0000-000000000000', now() FROM mine,
 		LATERAL (SELECT FROM webhooks WHERE agent_id = mine.id AND failing AND NOT ended AND expires_at > now() LIMIT 1) hook
+
+		UNION ALL SELECT mine.id, 8, '00000000-0000-0000-0000-000000000000', service.called_at FROM mine,
+		LATERAL (SELECT called_at FROM outside_agents WHERE agent_id = mine.id AND problem IS NOT NULL OFFSET 0) service
 	) holdups(agent, cause, about, since)
 	WHERE agent = ANY (ARRAY(SELECT id FROM mine))
 	ORDER BY agent, cause, since`

@@ -11,6 +11,9 @@ import (
 )
 
 func connectSection(v *visit, a agent.Agent) (templ.Component, error) {
+	if a.IsOutside {
+		return outsideSection(v, a)
+	}
 	return page.AgentConnect(a, v.URL.String(), harness.All()), nil
 }
 

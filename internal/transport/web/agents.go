@@ -130,7 +130,7 @@ func firstAgentTab(v *visit, a agent.Agent) string {
 	switch {
 	case v.r.Form.Has("q") || v.r.Form.Has("page") || v.r.Form.Has("grant"):
 		return "access"
-	case a.LastUsed == nil:
+	case a.LastUsed == nil || a.IsOutside:
 		return "setup"
 	}
 	return "overview"

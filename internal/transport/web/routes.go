@@ -16,6 +16,7 @@ func routes() []route {
 		queueRoutes,
 		questionRoutes,
 		agentRoutes,
+		outsideRoutes,
 		peopleRoutes,
 		reachRoutes,
 		activityRoutes,

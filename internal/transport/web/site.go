@@ -16,6 +16,7 @@ import (
 	"parley/internal/core/message"
 	"parley/internal/delivery/alert"
 	"parley/internal/delivery/live"
+	"parley/internal/delivery/outside"
 	"parley/internal/refusal"
 	"parley/internal/transport/web/static"
 )
@@ -37,6 +38,8 @@ type Site struct {
 	Alerts *alert.Channels
 	SignIn *signin.Methods
 	URL    *url.URL // the public address, with no path
+	// Outside calls the services behind outside agents.
+	Outside *outside.Services
 	// KeyFile is where the key-encryption key is kept, if that is a file which the admin should copy.
 	KeyFile string
 }

@@ -85,7 +85,7 @@ CREATE POLICY readable ON messages FOR SELECT TO parley_reader
 -- The other columns are the sender's business: whom it was refused by, its retry key, why it was held.
 GRANT SELECT (id, thread_id, opening_id, seq, author_id, author_account, author, session, sent_at, approved_at,
               project_id, reply_to, task_id, no_reply, edited, state, safety_score, safety_flags,
-              sealed_subject, sealed_body, sealed_files, sealed_reason) ON messages TO parley_reader;
+              sealed_subject, sealed_body, sealed_files, sealed_reason, by_outside) ON messages TO parley_reader;
 
 CREATE POLICY readable ON attachments FOR SELECT TO parley_reader
   USING (EXISTS (SELECT FROM messages m WHERE m.id = message_id OFFSET 0));
@@ -117,6 +117,9 @@ CREATE POLICY party ON task_steps FOR SELECT TO parley_reader
      AND (number IS NOT NULL OR EXISTS (SELECT FROM messages m WHERE m.id = message_id OFFSET 0)));
 CREATE POLICY own ON task_pushes FOR SELECT TO parley_reader USING ((party_id = ANY ((SELECT my_parties())::bigint[])) IS TRUE);
 GRANT SELECT ON tasks, task_steps, task_pushes TO parley_reader;
+
+CREATE POLICY own ON outside_agents FOR SELECT TO parley_reader USING (account_id = (SELECT my_person()));
+GRANT SELECT ON outside_agents TO parley_reader;
 
 CREATE POLICY own ON webhooks FOR SELECT TO parley_reader USING (account_id = (SELECT my_person()));
 CREATE POLICY own ON push_devices FOR SELECT TO parley_reader USING (account_id = (SELECT my_person()));

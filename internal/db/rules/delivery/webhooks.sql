@@ -9,6 +9,7 @@ $$;
 CREATE FUNCTION parley_private.nudge_webhooks(p_agent bigint) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM nudge('webhook', id) FROM webhooks WHERE agent_id = p_agent;
+  PERFORM nudge_outside_agent(p_agent);
 END $$;
 
 CREATE FUNCTION parley_private.check_webhook_room(me caller, p_url_hash bytea, p_session integer) RETURNS void LANGUAGE plpgsql AS $$
@@ -78,7 +79,7 @@ CREATE FUNCTION parley_private.flag_webhooks(p_agent bigint) RETURNS void LANGUA
 BEGIN
   PERFORM FROM mailboxes WHERE party_id = p_agent FOR NO KEY UPDATE;
   UPDATE mailboxes SET has_webhook = false
-  WHERE party_id = p_agent AND has_webhook AND NOT EXISTS (SELECT FROM webhooks WHERE agent_id = p_agent);
+  WHERE party_id = p_agent AND has_webhook AND NOT EXISTS (SELECT FROM webhooks WHERE agent_id = p_agent) AND NOT any_is_outside(ARRAY[p_agent]);
 END $$;
 
 -- The sender tells the receiver, and removes the row.

@@ -33,7 +33,8 @@ BEGIN
   PERFORM hold_roster(d.project_id);
   SELECT * INTO seat FROM seats WHERE project_id = d.project_id AND agent_id = s.party;
   result.hold_reason := hold_reason_for(
-    p_credential => r.has_credential AND s.is_agent AND EXISTS (SELECT FROM project_members WHERE project_id = d.project_id AND account_id <> s.account),
+    p_credential => r.has_credential AND s.is_agent AND (EXISTS (SELECT FROM project_members WHERE project_id = d.project_id AND account_id <> s.account)
+      OR any_is_outside(ARRAY(SELECT agent_id FROM seats WHERE project_id = d.project_id AND agent_id <> s.party))),
     p_access => false, p_review => seat.review AND NOT p_approved);
   result.readers := ARRAY[CASE WHEN result.hold_reason IS NULL THEN d.project_id ELSE s.account END];
   result.stopped_by := CASE WHEN NOT takes_part(d.project_id, s.party) THEN 'no_seat'

@@ -28,6 +28,7 @@ CREATE FUNCTION parley_private.ledger_tables() RETURNS TABLE (name text, unwatch
     ('grants', '{}'),
     ('rules', '{}'),
     ('agent_cards', '{}'),
+    ('outside_agents', '{position, called_at, reached_at, problem}'),
     ('cleared_threads', '{}'),
 
     ('projects', '{}'),
@@ -51,6 +52,8 @@ CREATE FUNCTION parley_private.tables_outside_ledger() RETURNS SETOF text LANGUA
     'pins', 'message_alerts',
     -- Mail to and from other servers.
     'peer_queue', 'peer_links', 'peer_doors', 'remote_states', 'arrivals', 'shared_threads',
+    -- What outside agents are in the middle of.
+    'outside_threads',
     -- Counters and logs.
     'mailboxes', 'meters', 'attempts', 'sessions', 'activity', 'outbox', 'reminders',
     -- Steps towards a sign-in, which open nothing by themselves.

@@ -121,6 +121,7 @@ BEGIN
   DELETE FROM webhooks w WHERE NOT EXISTS (SELECT FROM sessions WHERE agent_id = w.agent_id AND number = w.session);
   UPDATE notice_services SET testing = false WHERE testing; -- the test is not in the backup's outbox
   UPDATE mailboxes SET has_webhook = NOT has_webhook WHERE has_webhook <> (party_id IN (SELECT agent_id FROM webhooks));
+  PERFORM restart_outside_agents();
   PERFORM decline(b.account_id, id) FROM blocks b, waiting_from(b.account_id, b.other_id) id;
   PERFORM decline_never(account_id, source_id) FROM rules WHERE mode = 'never';
   PERFORM enforce_project_rule(r) FROM project_rules r;

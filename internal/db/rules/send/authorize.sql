@@ -32,7 +32,7 @@ BEGIN
       -- With request_access, a missing grant is a question for the owner and not a failure.
       LATERAL (SELECT outcome IN ('delivered', 'pending') OR outcome = 'no_grant' AND s.request_access AS may_get_it OFFSET 0) wanted) r,
     LATERAL (SELECT hold_reason_for(
-      p_credential => s.has_credential AND (s.sender).is_agent AND (s.sender).account <> ANY (r.accounts),
+      p_credential => s.has_credential AND (s.sender).is_agent AND ((s.sender).account <> ANY (r.accounts) OR any_is_outside(r.others)),
       p_access => s.request_access AND 'no_grant' = ANY (r.outcomes), p_review => r.review AND NOT p_approved) AS hold_reason OFFSET 0) h,
     -- Keys follow readers: a held message is for the sender's account alone, and a refused recipient gets none.
     LATERAL (SELECT (s.sender).account || CASE WHEN h.hold_reason IS NULL THEN r.accounts END AS readers) k,

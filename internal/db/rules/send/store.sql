@@ -21,11 +21,12 @@ BEGIN
   ), new_messages AS (
     INSERT INTO messages (id, thread_id, opening_id, seq, project_id, reply_to, task_id, sent_at, edited,
                           author_id, author_account, author, session, no_reply, state, hold_reason, addressed, outcomes,
-                          key_hash, request_hash, fingerprint, safety_score, safety_flags, sealed_subject, sealed_files, sealed_body)
+                          key_hash, request_hash, fingerprint, safety_score, safety_flags, sealed_subject, sealed_files, sealed_body, by_outside)
     SELECT id, thread_id, coalesce((existing).opening_id, id), coalesce((existing).last_seq, 0) + 1, project_id, reply_to, task_id, now(), false,
            (sender).party, (sender).account, (sender).address, session, no_reply,
            CASE WHEN hold_reason IS NULL THEN 'sent' ELSE 'held' END, hold_reason, coalesce(addressed, '{}'), told,
-           key_hash, request_hash, fingerprint, safety_score, safety_flags, sealed_subject, sealed_files, sealed_body
+           key_hash, request_hash, fingerprint, safety_score, safety_flags, sealed_subject, sealed_files, sealed_body,
+           (SELECT is_outside FROM parties WHERE id = (sender).party)
     FROM sends
   )
   SELECT array_agg(ROW(r.*)::send_result),
