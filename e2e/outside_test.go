@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"io"
+	"net/http"
 	"net/netip"
 	"strings"
 	"testing"
@@ -20,6 +21,7 @@ func TestJavaScriptAgentCompletesATaskFromAnMCPAgent(t *testing.T) {
 	url := service.line()
 
 	ana := talkAs(t, app, "@ana", "/agents")
+	ana.ExpectStatus(http.StatusUnprocessableEntity)
 	ana.Click("Add an outside A2A agent")
 	ana.Fill("Outside agent's name", "schemas")
 	ana.Fill("A2A URL", url)

@@ -21,6 +21,7 @@ type Arrival struct {
 
 	Approved bool `json:"approved"`
 	Edited   bool `json:"edited"`
+	Outside  bool `json:"outside"`
 
 	Author *caller.Caller `json:"-"` // a stand-in
 	Draft  Draft          `json:"-"` // with all its recipients in To, and no other destination

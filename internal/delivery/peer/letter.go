@@ -64,6 +64,7 @@ type Letter struct {
 	NoReply  bool  `json:"no_reply,omitzero"`
 	Approved bool  `json:"approved,omitzero"`
 	Edited   bool  `json:"edited,omitzero"`
+	Outside  bool  `json:"outside,omitzero"`
 
 	Subject string                 `json:"subject,omitzero"`
 	Body    string                 `json:"body,omitzero"`
@@ -128,7 +129,7 @@ func (l Letter) hasItsFields() bool {
 	}
 	isAgent := strings.Contains(l.From, "/")
 	opensTask := l.State == message.Submitted
-	return l.Thread != "" && isAgent == (l.Session > 0) && (isAgent || !l.Approved) && (l.Approved || !l.Edited) &&
+	return l.Thread != "" && isAgent == (l.Session > 0) && (isAgent || !l.Approved && !l.Outside) && (l.Approved || !l.Edited) &&
 		(l.State == "" || opensTask == (l.Task == ""))
 }
 

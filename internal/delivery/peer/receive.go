@@ -141,7 +141,7 @@ func (d *delivery) storeRun(ctx context.Context) error {
 
 func (d *delivery) arrivalOf(l Letter) message.Arrival {
 	return message.Arrival{
-		ID: l.ID, Thread: l.Thread, ReplyTo: l.ReplyTo, Task: l.Task, Approved: l.Approved, Edited: l.Edited, Author: d.authors[l.From],
+		ID: l.ID, Thread: l.Thread, ReplyTo: l.ReplyTo, Task: l.Task, Approved: l.Approved, Edited: l.Edited, Outside: l.Outside, Author: d.authors[l.From],
 		Draft: message.Draft{To: l.To, Subject: l.Subject, Body: l.Body, NoReply: l.NoReply, Session: l.Session, TaskState: l.State},
 	}
 }

@@ -124,7 +124,7 @@ BEGIN
   SELECT q.number,
          CASE WHEN q.kind <> 'message' THEN q.details WHEN k.wrapped IS NOT NULL AND v.wrapped IS NOT NULL AND p_host = ANY (r.hosts) THEN jsonb_build_object(
            'from', in_full(m.author, here), 'to', r.addresses, 'session', m.session, 'no_reply', m.no_reply,
-           'approved', m.approved_at IS NOT NULL, 'edited', m.edited, 'reply_to', name_of_message(m.reply_to),
+           'approved', m.approved_at IS NOT NULL, 'edited', m.edited, 'outside', m.by_outside, 'reply_to', name_of_message(m.reply_to),
            'thread', (SELECT name FROM shared_threads WHERE thread_id = m.thread_id))
            || CASE WHEN m.task_id IS NULL THEN '{}' ELSE task_fields(p_host, m.id, m.task_id, q.details ->> 'state') END
          END || jsonb_build_object('id', q.id, 'kind', q.kind),

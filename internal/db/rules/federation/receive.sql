@@ -105,10 +105,11 @@ BEGIN
       answers[1] := jsonb_build_object('refused', code);
   END;
 
-  -- These two are the other server's word. They go on the label, and count for no rule or brake.
+  -- These three are the other server's word. They go on the label, and count for no rule or brake.
   WITH arrived AS (SELECT p_letters -> (n - 1) AS letter, results[i].id AS message_id, answers[n] AS answer FROM unnest(going) WITH ORDINALITY u(n, i)),
-       labelled AS (UPDATE messages SET approved_at = now(), edited = letter @> '{"edited": true}'
-                    FROM arrived WHERE id = message_id AND letter @> '{"approved": true}')
+       labelled AS (UPDATE messages SET approved_at = CASE WHEN letter @> '{"approved": true}' THEN now() END,
+                                        edited = letter @> '{"edited": true}', by_outside = letter @> '{"outside": true}'
+                    FROM arrived WHERE id = message_id AND (letter @> '{"approved": true}' OR letter @> '{"outside": true}'))
   INSERT INTO arrivals (host, id, message_id, answer) SELECT peer, (letter ->> 'id')::uuid, message_id, answer FROM arrived;
   RETURN to_jsonb(answers);
 END $$;

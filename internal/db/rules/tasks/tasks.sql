@@ -58,8 +58,8 @@ BEGIN
       PERFORM refuse('invalid', 'Only its requester and its worker write in a task.', 'Write in its thread.');
     END IF;
   ELSIF p_state = 'canceled' THEN
-    -- An outside agent reports what its service has done.
-    IF NOT manages(me, k) AND (me.party = k.worker_id AND any_is_outside(ARRAY[me.party])) IS NOT TRUE THEN
+    -- An outside agent reports what its service has done, and another server speaks for its worker's owner too.
+    IF NOT manages(me, k) AND (me.party = k.worker_id AND (any_is_outside(ARRAY[me.party]) OR is_remote(me.address))) IS NOT TRUE THEN
       PERFORM refuse('invalid', format('Only %s or an owner can cancel this task.', k.requester), 'Its worker can give it up with rejected or failed.');
     END IF;
   ELSIF p_state NOT IN ('working', 'input-required', 'completed', 'failed', 'rejected') THEN
