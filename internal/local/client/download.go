@@ -38,7 +38,7 @@ type download struct {
 
 func (d *download) connect() error {
 	ctx, watch := watchForStall(d.ctx)
-	response, err := d.request(ctx)
+	response, err := d.request(ctx) //nolint:bodyclose // the download keeps it until Close
 	if err != nil {
 		watch.end()
 		return err

@@ -88,7 +88,7 @@ func TestBadMessagesGetTheirDocumentedError(t *testing.T) {
 		`{"to": "@ben", "body": 42}`:                        "invalid",
 		`{"body": "x"}`:                                     "invalid",
 		`{"to": "@ben", "project": "home", "body": "x"}`:    "invalid",
-		`{"to": "ben@example.com", "body": "x"}`:            "invalid",
+		`{"to": "ben@example.com", "body": "x"}`:            "unknown_recipient",
 		`{"to": "@ben", "subject": "a\nb", "body": "x"}`:    "invalid",
 		`{"to": ["@ben", "@nobody"], "body": "x"}`:          "unknown_recipient",
 		`{"to": ["@ben", "@cyd"], "body": "x"}`:             "no_grant",

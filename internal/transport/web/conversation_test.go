@@ -40,7 +40,7 @@ func mustRead(t *testing.T, got apptest.Response, wanted ...string) {
 	}
 }
 
-func sendFiles(t *testing.T, app *apptest.App, person, to string, files ...message.Upload) apptest.Response {
+func sendFiles(app *apptest.App, person, to string, files ...message.Upload) apptest.Response {
 	form := url.Values{"to": {to}}
 	for _, file := range files {
 		got := app.Do(http.MethodPost, "/uploads?name="+url.QueryEscape(file.Name), bytes.NewReader(file.Data), app.BrowserHeaders(person)...)
@@ -66,7 +66,7 @@ func TestOnlyPicturesShowInline(t *testing.T) {
 	for _, c := range cases {
 		uploads = append(uploads, message.Upload{Name: c.name, Data: []byte(c.data)})
 	}
-	if got := sendFiles(t, app, "@ben", "ben/reviewer", uploads...); got.Status != http.StatusNoContent {
+	if got := sendFiles(app, "@ben", "ben/reviewer", uploads...); got.Status != http.StatusNoContent {
 		t.Fatal(got)
 	}
 	for i, file := range app.Inbox("@ben/reviewer")[0].Files {
@@ -78,13 +78,13 @@ func TestOnlyPicturesShowInline(t *testing.T) {
 	}
 
 	big := make([]byte, message.MaxFileBytes+1)
-	sendFiles(t, app, "@ben", "@ana", message.Upload{Name: "big", Data: big})
+	sendFiles(app, "@ben", "@ana", message.Upload{Name: "big", Data: big})
 	path := "/attachments/" + app.Inbox("@ana")[0].Files[0].ID.String()
 	if got := app.Do(http.MethodGet, path, nil, append(app.BrowserHeaders("@ana"), "Range", "bytes=-5")...); got.Status != http.StatusPartialContent ||
 		got.Header.Get("Content-Range") != fmt.Sprintf("bytes %d-%d/%d", len(big)-5, len(big)-1, len(big)) || len(got.Header["Content-Security-Policy"]) != 2 {
 		t.Errorf("the end of a large file came with %d %v", got.Status, got.Header)
 	}
-	mustRead(t, sendFiles(t, app, "@ben", "@ana", append(uploads, append(uploads, uploads[0])...)...), "at most 10 attachments")
+	mustRead(t, sendFiles(app, "@ben", "@ana", append(uploads, append(uploads, uploads[0])...)...), "at most 10 attachments")
 }
 
 func TestOthersMailLooksMadeUp(t *testing.T) {

@@ -33,7 +33,7 @@ func TestOrdinaryCharactersSurviveAnEdit(t *testing.T) {
 func TestTextThatStartsLikeAPictureIsText(t *testing.T) {
 	t.Parallel()
 	app := apptest.Start(t, mailCast)
-	got := sendFiles(t, app, "@ana", "@ben", message.Upload{Name: "gif.txt", Data: []byte("GIF89a is the header of the format.")})
+	got := sendFiles(app, "@ana", "@ben", message.Upload{Name: "gif.txt", Data: []byte("GIF89a is the header of the format.")})
 	if inbox := app.Inbox("@ben"); len(inbox) != 1 || !inbox[0].Files[0].IsText() {
 		t.Errorf("it was not sent as text: %s", got.Body)
 	}
