@@ -2,6 +2,7 @@
 package transfer
 
 import (
+	"errors"
 	"io"
 	"mime"
 	"net/http"
@@ -68,7 +69,7 @@ type source struct {
 
 func (s *source) Read(into []byte) (int, error) {
 	n, err := s.ReadSeeker.Read(into)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		s.err = err
 		return 0, err
 	}
