@@ -77,7 +77,7 @@ func TestEveryFunctionAsksForTheRightScope(t *testing.T) {
 	h := start(t)
 	bookkeeping := []string{
 		"identify", "name_harness", // the connection's last use and its program
-		"open_session", "withdraw_session", "stream_events", // presence
+		"open_session", "withdraw_session", "use_session_under", "stream_events", // presence
 		"release_lapsed", // the clock decides what lapses, and not the caller
 		"poll_events",    // releases lapsed claims first
 	}
