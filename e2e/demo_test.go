@@ -37,6 +37,10 @@ func TestDemoIsReadyToShowAndLeavesNothing(t *testing.T) {
 		ana.See(card)
 	}
 	ana.Shots("demo-queue")
+	ana.Go("/threads")
+	if rows := ana.Text("main"); !strings.Contains(rows, "How slow is slow?") || !strings.Contains(rows, "Staging is down, so") {
+		t.Errorf("a task's row does not show its latest message: %q", rows)
+	}
 	ana.Go("/projects/ana/checkout")
 	if pins := ana.Text("#project-pins"); !strings.Contains(pins, "whole cents") {
 		t.Errorf("the pins are %q", pins)
@@ -50,6 +54,13 @@ func TestDemoIsReadyToShowAndLeavesNothing(t *testing.T) {
 		ana.See(group)
 	}
 	ana.Shots("demo-tasks")
+	ana.Viewport(360, 740)
+	var cut bool
+	ana.Eval(`[...document.querySelectorAll(".row-detail:has(bdi)")].some(step => step.scrollWidth > step.clientWidth)`, &cut)
+	if cut {
+		t.Error("on a phone, a task's last step is cut off before its words")
+	}
+	ana.Viewport(1280, 800)
 	ana.Click("Check the tax on discounted baskets")
 	ana.Click("Reassign")
 	ana.Shots("demo-task")

@@ -80,7 +80,7 @@ func (s stage) playTask(ctx context.Context, sample sampleTask) error {
 	_, err = s.store.Jobs.Exec(ctx, `
 		WITH past AS (SELECT now() - $3::integer * interval '1 minute' AS opened, now() - ($3::integer - $4::integer) * interval '1 minute' AS changed),
 		     said AS (UPDATE messages SET sent_at = CASE id WHEN $1 THEN opened ELSE changed END FROM past WHERE thread_id = $2),
-		     listed AS (UPDATE participants SET active_at = changed FROM past WHERE thread_id = $2)
+		     listed AS (UPDATE participants SET active_at = CASE last_message_id WHEN $1 THEN opened ELSE changed END FROM past WHERE thread_id = $2)
 		UPDATE tasks SET changed_at = changed FROM past WHERE id = $1`, sent.Task, sent.Thread, sample.minutesAgo, 2*min(1, len(sample.steps)))
 	return err
 }

@@ -84,7 +84,7 @@ func AgentDeletion(a agent.Agent) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = view.Section("Delete this agent", "Its connections, grants and seats go, its open tasks end, and its address can never be used again. You keep all that it sent and received, in Conversations. Its messages that wait for your review are rejected, and you can still read them.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = view.Section("Delete this agent", "Its connections, grants and seats go, and its address can never be used again. Its open tasks end, except those that it took in a project, which go back to the other seats. You keep all that it sent and received, in Conversations. Its messages that wait for your review are rejected, and you can still read them.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
