@@ -19,7 +19,7 @@ func TestTaskGoesThroughInputAndARestart(t *testing.T) {
 	w.untilState(id, task.Working)
 	w.set(func() { want(t, "the file", string(w.heard[0].Parts[1].Raw()), "soup") })
 	w.move(sdk.TaskStateInputRequired, "Into what?")
-	question := w.next(coder)
+	question := w.next()
 	want(t, "the question", [2]string{question.Body, question.TaskState}, [2]string{"Into what?", task.InputRequired})
 	want(t, "its label", question.Label, message.Label{Author: far, Kind: "agent", SpeaksFor: "@ana", Session: 1, Relation: "own_agent", Outside: true})
 
@@ -33,7 +33,7 @@ func TestTaskGoesThroughInputAndARestart(t *testing.T) {
 		parts = append(parts, sdk.NewRawPart([]byte("x")))
 	}
 	w.move(sdk.TaskStateCompleted, override+" "+credential, parts...)
-	ahead, last := w.next(coder), w.next(coder)
+	ahead, last := w.next(), w.next()
 	want(t, "the answer", [2]string{last.Body, last.TaskState}, [2]string{override + " [credential]\n\nLa soupe", task.Completed})
 	want(t, "its files", [3]any{ahead.Files[0].Name, len(ahead.Files), len(last.Files)}, [3]any{"data.json", 10, 1})
 	want(t, "its flag", last.SafetyFlags[0], "role_reset")
@@ -46,17 +46,17 @@ func TestPlainMessagesAreAnswered(t *testing.T) {
 	sent := w.Send(coder, message.Draft{To: []string{far}, Body: "Hello"})
 	w.until("it has a task", func() bool { return w.texts() != "" })
 	w.move(sdk.TaskStateInputRequired, "Who is it?")
-	want(t, "the question", w.next(coder).Body, "Who is it?")
+	want(t, "the question", w.next().Body, "Who is it?")
 	w.Send(coder, message.Draft{Thread: sent.Thread, Body: "Coder"})
 	w.until("it has the answer", func() bool { return w.texts() == "Hello|Coder" })
 	long := strings.Repeat("word ", message.MaxBodyBytes)
 	w.move(sdk.TaskStateCompleted, "", sdk.NewTextPart(long))
-	want(t, "a long answer", string(w.Download(coder, w.next(coder).Files[0].ID)) == long, true)
+	want(t, "a long answer", string(w.Download(coder, w.next().Files[0].ID)) == long, true)
 
 	w.echo()
 	w.Send(coder, message.Draft{Thread: sent.Thread, Body: "For the record", NoReply: true})
 	last := w.Send(coder, message.Draft{Thread: sent.Thread, Body: "Again"})
-	answer := w.next(coder)
+	answer := w.next()
 	want(t, "a direct answer", [2]any{answer.Body, answer.ReplyTo}, [2]any{"Echo: Again", last.ID})
 	w.untilIdle()
 	want(t, "what it was sent", w.texts(), "Hello|Coder|For the record|Again")
@@ -75,7 +75,7 @@ func TestCancellationGoesBothWays(t *testing.T) {
 	id = w.open(coder, "Two")
 	w.untilState(id, task.Working)
 	w.move(sdk.TaskStateCanceled, "Out of time")
-	ended := w.next(coder)
+	ended := w.next()
 	want(t, "the ending", [2]string{ended.Body, ended.TaskState}, [2]string{"Out of time", task.Canceled})
 }
 
@@ -105,7 +105,7 @@ func TestBrakedAnswerIsKept(t *testing.T) {
 	w.until("the brake has refused it", func() bool { return w.Count("threads WHERE refused_agents IS NOT NULL") == 1 })
 	w.set(func() { w.tasks = nil })
 	w.SQL(`UPDATE threads SET paused = false`)
-	want(t, "the answer", w.next(coder).Body, "Done")
+	want(t, "the answer", w.next().Body, "Done")
 }
 
 func TestCredentialForAnOutsideAgentIsHeldWithinTheAccount(t *testing.T) {
@@ -117,6 +117,6 @@ func TestCredentialForAnOutsideAgentIsHeldWithinTheAccount(t *testing.T) {
 	want(t, "where it has a seat", w.Send(coder, message.Draft{Project: "home", Body: far + " " + leak}).HoldReason, "credential")
 	want(t, "where none has", w.Send("@ben/reviewer", message.Draft{Project: "home", Body: leak}).HoldReason, "")
 	w.Send(coder, message.Draft{Project: "home", Body: far + " hello"})
-	want(t, "its post", w.next(coder).Project, "ana/home")
+	want(t, "its post", w.next().Project, "ana/home")
 	want(t, "what it was sent", w.texts(), far+" hello")
 }

@@ -47,7 +47,7 @@ func TestRestartDuringASendDoesNotDoubleTheTask(t *testing.T) {
 	w.App = w.Node(allowLoopback)
 	w.untilState(id, task.Working)
 	w.move(sdk.TaskStateCompleted, "Done")
-	want(t, "the answer", w.next(coder).Body, "Done")
+	want(t, "the answer", w.next().Body, "Done")
 	want(t, "what it was sent", w.texts(), "One")
 }
 
@@ -69,16 +69,16 @@ func TestFailingCallIsRetriedAndThenFailsWithTheReason(t *testing.T) {
 	want(t, "what it was sent", w.texts(), "One")
 
 	w.set(func() { w.tasks = nil })
-	contains(t, w.next(coder).Body, "TASK_NOT_FOUND")
+	contains(t, w.next().Body, "TASK_NOT_FOUND")
 	w.untilState(id, task.Failed)
 
 	failures.Store(1000)
 	id = w.open(coder, "Two")
-	contains(t, w.next(coder).Body, "It answered with HTTP 503.")
+	contains(t, w.next().Body, "It answered with HTTP 503.")
 	w.untilState(id, task.Failed)
 	want(t, "tries", 1000-failures.Load(), 6)
 	sent := w.Send(coder, message.Draft{To: []string{far}, Body: "Plain"})
-	want(t, "a plain message's failure", w.next(coder).ReplyTo, sent.ID)
+	want(t, "a plain message's failure", w.next().ReplyTo, sent.ID)
 	want(t, "its health", w.health().Problem, "It answered with HTTP 503.")
 	contains(t, w.Get("@ana", "/agents?show=stuck").Body, "Its outside service is failing.")
 }
@@ -87,7 +87,7 @@ func TestHangingCallFailsItsTask(t *testing.T) {
 	w := start(t, func(s *server.Settings) { s.OutsideWait = 20 * time.Millisecond })
 	w.set(func() { w.around = hang })
 	id := w.open(coder, "One")
-	contains(t, w.next(coder).Body, "It did not answer in time.")
+	contains(t, w.next().Body, "It did not answer in time.")
 	w.untilState(id, task.Failed)
 }
 
@@ -122,7 +122,7 @@ func TestCredentialGoesOnlyToTheOwnersOrigin(t *testing.T) {
 	defer other.Close()
 	w.set(func() { w.endpoint = other.URL })
 	w.open(coder, "One")
-	contains(t, w.next(coder).Body, "Parley sends nothing to any other")
+	contains(t, w.next().Body, "Parley sends nothing to any other")
 	_, err := w.Site.Outside.Create(t.Context(), w.As("@ana"), "second", w.service.URL, credential)
 	apptest.Refused(t, err, refusal.Invalid)
 
@@ -133,7 +133,7 @@ func TestCredentialGoesOnlyToTheOwnersOrigin(t *testing.T) {
 		}
 	})
 	w.open(coder, "Two")
-	contains(t, w.next(coder).Body, "redirect")
+	contains(t, w.next().Body, "redirect")
 	want(t, "rows with it in clear", w.Count("outside_agents WHERE position($1::bytea IN sealed) > 0", []byte(credential)), 0)
 
 	_, err = w.Node().Site.Outside.Create(t.Context(), w.As("@ana"), "private", other.URL, "")
@@ -150,7 +150,7 @@ func TestMailWaitsWhileSignedOutOrSuspended(t *testing.T) {
 	w.until("it is parked", func() bool { return w.Count("outside_threads WHERE is_parked") == 1 })
 	w.move(sdk.TaskStateCompleted, "Done")
 	w.SQL(`UPDATE accounts SET suspended_at = NULL`)
-	want(t, "the answer", w.next(coder).Body, "Done")
+	want(t, "the answer", w.next().Body, "Done")
 
 	w.echo()
 	apptest.Must(t, agent.RevokeAll(t.Context(), w.As("@ana"), far))
@@ -158,7 +158,7 @@ func TestMailWaitsWhileSignedOutOrSuspended(t *testing.T) {
 	w.untilIdle()
 	want(t, "while signed out", [2]any{w.texts(), w.health().IsSignedIn}, [2]any{"One", false})
 	apptest.Must(t, w.Site.Outside.Relink(t.Context(), w.As("@ana"), far, w.service.URL, credential))
-	want(t, "once saved again", w.next(coder).Body, "Echo: Two")
+	want(t, "once saved again", w.next().Body, "Echo: Two")
 
 	apptest.Must(t, agent.Delete(t.Context(), w.As("@ana"), far, "far"))
 	want(t, "what is left", w.Count("outside_agents")+w.Count("outside_threads"), 0)

@@ -206,12 +206,12 @@ func (w *world) untilState(id uuid.UUID, state string) {
 	w.until("the task is "+state, func() bool { return w.Count("tasks WHERE id = $1 AND state = $2", id, state) == 1 })
 }
 
-// next waits for a voice's next message, and marks it read.
-func (w *world) next(voice string) (m message.Message) {
+// next waits for the coder's next message, and marks it read.
+func (w *world) next() (m message.Message) {
 	w.t.Helper()
-	w.until(voice+" has mail", func() bool { return len(w.Inbox(voice)) > 0 })
-	m = w.Inbox(voice)[0]
-	w.Call(voice, "mark_messages", apptest.Args{"ids": []string{m.ID.String()}, "as": "read"})
+	w.until("the coder has mail", func() bool { return len(w.Inbox(coder)) > 0 })
+	m = w.Inbox(coder)[0]
+	w.Call(coder, "mark_messages", apptest.Args{"ids": []string{m.ID.String()}, "as": "read"})
 	return m
 }
 
