@@ -70,15 +70,17 @@ func TestRender(t *testing.T) {
 func TestMentions(t *testing.T) {
 	t.Parallel()
 	for source, want := range map[string]string{
-		"@Ben/Reviewer!! and (@ana), @BEN/reviewer.":            "@ben/reviewer @ana",
-		"**@ana** _@ben_\n> @cyd's\n\n请@dee看":                   "@ana @ben @cyd @dee",
-		"@ana/coder#api, @ben/@cyd, wait...@dee":                "@ana/coder#api @ben @cyd @dee",
-		"@ana/coder#V2.1. @ana/coder#会议, @ben#12 @cyd/a#b看":     "@ana/coder#v2.1 @ana/coder#会议 @ben @cyd/a#b",
-		"`@ben/a` ` @cyd ` `@dee()` `x@eli` `@ana` @ana":        "@ana `@ben/a `@cyd",
-		"`@ana`\n```\n@ben\n```\n\n    @cyd":                    "`@ana",
-		"ana@acme.example josé@acme.example a_b@acme.example":   "",
-		"https://a.example/@ana ftp://a.example/?@ben x/@cyd":   "",
-		"@josé @a_b @a/b/c @ @" + strings.Repeat("a", 33) + ".": "",
+		"@Ben/Reviewer!! and (@ana), @BEN/reviewer.":                   "@ben/reviewer @ana",
+		"**@ana** _@ben_\n> @cyd's\n\n请@dee看":                          "@ana @ben @cyd @dee",
+		"@ana/coder#api, @ben/@cyd, wait...@dee":                       "@ana/coder#api @ben @cyd @dee",
+		"@ana/coder#V2.1. @ana/coder#会议, @ben#12 @cyd/a#b看":            "@ana/coder#v2.1 @ana/coder#会议 @ben @cyd/a#b",
+		"`@ben/a` ` @cyd ` `@dee()` `x@eli` `@ana` @ana":               "@ana `@ben/a `@cyd",
+		"`@ana`\n```\n@ben\n```\n\n    @cyd":                           "`@ana",
+		"@Ben/a@B.example. @ana/@cyd@c.example:8443, `@dee@d.example`": "@ben/a@b.example @ana @cyd@c.example:8443 `@dee@d.example",
+		"@ben@home @ben@b.examplé x@ben@b.example":                     "",
+		"ana@acme.example josé@acme.example a_b@acme.example":          "",
+		"https://a.example/@ana ftp://a.example/?@ben x/@cyd":          "",
+		"@josé @a_b @a/b/c @ @" + strings.Repeat("a", 33) + ".":        "",
 	} {
 		var got []string
 		mentions, inCode := Mentions(source)

@@ -9,9 +9,12 @@ import (
 
 // candidate matches a whole URL, email address, path or word with an @ in it, so that an @ in the
 // middle of one is not taken for a mention. Other scripts may touch a mention, as in 请@ben看.
-var candidate = regexp.MustCompile(`://\S*|(?:[\w\p{Latin}/+=%]+-?)?@[\w\p{Latin}\p{Mn}@/-]+(?:#` + sessionName + `)?`)
+var candidate = regexp.MustCompile(`://\S*|(?:[\w\p{Latin}/+=%]+-?)?@(?:` + withHost + `|[\w\p{Latin}\p{Mn}@/-]+(?:#` + sessionName + `)?)`)
 
-const sessionName = `(?:[\w\p{Latin}\p{Mn}.-]*[\w\p{Latin}\p{Mn}]|\p{L}[\p{L}\p{M}\p{N}_-]*)`
+const (
+	withHost    = `[\w@/-]*[\w-]@[\w\p{Latin}\p{Mn}-]+(?:\.[\w\p{Latin}\p{Mn}-]+)*(?::[1-9]\d*)?`
+	sessionName = `(?:[\w\p{Latin}\p{Mn}.-]*[\w\p{Latin}\p{Mn}]|\p{L}[\p{L}\p{M}\p{N}_-]*)`
+)
 
 // Mentions returns the addresses mentioned outside code, each once and in order of appearance. It
 // does not know whether anyone has them. inCode is the others that are the whole of a code span:

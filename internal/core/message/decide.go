@@ -42,7 +42,7 @@ func Approve(ctx context.Context, me *caller.Caller, id uuid.UUID, approval Appr
 	if edited {
 		key = keyring.NewKey() // recipients get no key that opens the words they were not sent
 	}
-	request := &sendRequest{ID: id, Mentions: forDatabase(me, mentionsIn(body).meant)}
+	request := &sendRequest{ID: id, Mentions: forDatabase(me, mentionsIn(me, body).meant)}
 	e, err := seal(request, key, subject, body, m.Files)
 	if err != nil {
 		return Receipt{}, err

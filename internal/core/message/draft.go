@@ -64,7 +64,7 @@ func (d *Draft) check(me *caller.Caller) (err error) {
 	if len(d.Key) > maxKeyBytes {
 		return refusal.New(refusal.TooLarge, "The key has %d bytes, and the limit is %d.", len(d.Key), maxKeyBytes)
 	}
-	d.mentions = mentionsIn(d.Body)
+	d.mentions = mentionsIn(me, d.Body)
 	d.Uploads, err = checkUploads(d.Uploads)
 	return err
 }

@@ -25,6 +25,7 @@ var whyUnreached = map[string]string{
 	"unknown":        "Nobody has this address.",
 	"no_seat":        "It has no seat in this project. Its owner can give it one.",
 	"no_member":      "They are not a member of this project. Its owner can invite them.",
+	"other_server":   "They are on another server, and a project is only for this one. Write to them directly.",
 	"unavailable":    "That account cannot get messages at present.",
 	"own_block":      "You have blocked that account.",
 	"others_session": "A session can be mentioned only within its own account. Mention the agent alone.",
@@ -37,8 +38,13 @@ var whyUnreached = map[string]string{
 // mentions are the addresses in a body.
 type mentions struct{ meant, inCode []address.Address }
 
-func mentionsIn(body string) (m mentions) {
+func mentionsIn(me *caller.Caller, body string) (m mentions) {
 	m.meant, m.inCode = markdown.Mentions(body)
+	for _, list := range [][]address.Address{m.meant, m.inCode} {
+		for i := range list {
+			list[i] = list[i].SeenFrom(me.Host())
+		}
+	}
 	return m
 }
 
@@ -68,7 +74,7 @@ func UnreachedBy(ctx context.Context, me *caller.Caller, d Draft) (Unreached, er
 	if err := plaintext.Block("body", d.Body, MaxBodyBytes); err != nil {
 		return Unreached{}, err
 	}
-	d.mentions = mentionsIn(d.Body)
+	d.mentions = mentionsIn(me, d.Body)
 	return d.unreached(ctx, me, d.Thread)
 }
 

@@ -20,6 +20,7 @@ END $$;
 CREATE FUNCTION parley_private.mention_outcomes(s caller, p_session integer, p_project bigint, p_mentions text[])
 RETURNS TABLE (n bigint, party bigint, address text, session integer, why text) LANGUAGE sql STABLE AS $$
   SELECT m.n, p.id, named.address, own.number, CASE
+    WHEN is_remote(named.address) THEN 'other_server'
     WHEN p.id IS NULL THEN 'unknown'
     WHEN NOT takes_part(p_project, p.id) THEN CASE p.kind WHEN 'agent' THEN 'no_seat' ELSE 'no_member' END
     WHEN (SELECT suspended_at FROM accounts WHERE id = p.account_id) IS NOT NULL THEN 'unavailable'
@@ -60,7 +61,7 @@ BEGIN
   IF project IS NULL AND recipients IS NOT NULL THEN -- a direct thread, where a mention adds nobody
     RETURN QUERY SELECT m.n, 'not_in_thread' FROM unnest(p_mentions[:p_meant]) WITH ORDINALITY m(mention, n), split_part(m.mention, '#', 1) named
     WHERE named <> ALL (recipients || me.address)
-      AND EXISTS (SELECT FROM parties WHERE address = named COLLATE "C" AND deleted_at IS NULL OFFSET 0) ORDER BY m.n;
+      AND (is_remote(named) OR EXISTS (SELECT FROM parties WHERE address = named COLLATE "C" AND deleted_at IS NULL OFFSET 0)) ORDER BY m.n;
   ELSIF takes_part(project, me.party) THEN
     RETURN QUERY SELECT n, min(why) FROM (
       SELECT o.n, CASE

@@ -29,7 +29,7 @@ DECLARE
   named text[] := ARRAY(
     SELECT DISTINCT agent FROM unnest(r.mentions) mention, split_part(mention, '#', 1) agent
     WHERE r.task_worker IS NULL AND strpos(agent, '/') > 0 AND agent <> (d.sender).address
-      AND takes_part(d.project_id, (SELECT id FROM parties WHERE address = split_part(agent, '/', 1) COLLATE "C")) ORDER BY agent);
+      AND takes_part(d.project_id, (SELECT id FROM parties WHERE address = owner_of(agent) COLLATE "C")) ORDER BY agent);
 BEGIN
   IF cardinality(named) > 1 THEN
     PERFORM refuse('invalid', format('A task is for one agent or for all, and this one mentions %s.', array_to_string(named, ' and ')),
