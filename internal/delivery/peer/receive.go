@@ -1,14 +1,17 @@
 package peer
 
 import (
+	"cmp"
 	"context"
 	"io"
+	"maps"
 	"slices"
 	"time"
 
 	"parley/internal/auth/caller"
 	"parley/internal/core/message"
 	"parley/internal/input/address"
+	"parley/internal/refusal"
 )
 
 // Visitor is a server whose signature has been checked.
@@ -69,7 +72,7 @@ func (e *Exchange) Receive(ctx context.Context, v Visitor, envelope []byte, file
 	if err := e.door.Call(ctx, nil, "count_letters($1, $2, $3)", v.Host(), len(d.letters), fileBytes); err != nil {
 		return Answers{}, err
 	}
-	if d.authors, err = e.gate.StandIns(ctx, e.door, v.Host(), authors); err != nil {
+	if err := d.enrol(ctx, v.Host(), authors); err != nil {
 		return Answers{}, err
 	}
 	if err := d.deliver(ctx, files); err != nil {
@@ -91,6 +94,28 @@ type delivery struct {
 	authors map[string]*caller.Caller
 	run     []int    // plain messages in different threads, which are stored together
 	later   []string // threads that are not here yet
+}
+
+// enrol gets each author's stand-in. Past the server's allowance of new addresses it refuses the letters
+// of the new ones, since refusing the request would hold up everyone else on that server.
+func (d *delivery) enrol(ctx context.Context, host string, authors []string) (err error) {
+	if d.authors, err = d.gate.StandIns(ctx, d.door, host, authors); !refusal.Is(err, refusal.RateLimited) {
+		return err
+	}
+	d.authors = map[string]*caller.Caller{}
+	for one := range slices.Chunk(authors, 1) {
+		standIn, err := d.gate.StandIns(ctx, d.door, host, one)
+		if err != nil && !refusal.Is(err, refusal.RateLimited) {
+			return err
+		}
+		maps.Copy(d.authors, standIn)
+	}
+	for i, l := range d.letters {
+		if d.authors[l.From] == nil {
+			d.answers[i].Refused = cmp.Or(d.answers[i].Refused, refusal.RateLimited)
+		}
+	}
+	return nil
 }
 
 func (d *delivery) deliver(ctx context.Context, files io.Reader) (err error) {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"hash/maphash"
+	"math"
 	"net/http"
 	"strings"
 
@@ -14,15 +15,20 @@ import (
 	"parley/internal/refusal"
 )
 
+// A server posts one request at a time. Each that is under way can hold a database connection, and be
+// storing files that the server's quota has yet to count. The rest of these are for those whose link was cut.
+const requestsAtOnce = 4
+
 type door struct {
 	exchange *peer.Exchange
 	limits   *overload.Limits
+	requests *overload.Budget
 	seed     maphash.Seed
 }
 
 // Mount adds the endpoint's two routes.
 func Mount(mux *http.ServeMux, exchange *peer.Exchange, limits *overload.Limits) {
-	d := door{exchange, limits, maphash.MakeSeed()}
+	d := door{exchange, limits, overload.NewBudget("requests", math.MaxInt64, requestsAtOnce), maphash.MakeSeed()}
 	mux.HandleFunc("GET "+peer.KeysPath, func(w http.ResponseWriter, r *http.Request) {
 		keys, err := exchange.PublicKeys(r.Context())
 		answer(w, r, keys, err)
@@ -44,6 +50,10 @@ func (d door) receive(r *http.Request) (peer.Answers, error) {
 	if r.ContentLength >= 0 {
 		size = min(size, r.ContentLength)
 	}
+	if d.requests.Take(share, 1) != nil {
+		return peer.Answers{}, refusal.AccountBusy("Your server has too many requests under way here.")
+	}
+	defer d.requests.Give(share, 1)
 	if err := d.limits.Small.Take(share, size); err != nil {
 		return peer.Answers{}, err
 	}

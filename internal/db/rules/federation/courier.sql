@@ -5,10 +5,12 @@ CREATE FUNCTION parley_private.turn_length() RETURNS interval LANGUAGE sql IMMUT
   SELECT interval '6 seconds'
 $$;
 
--- A server's letters in order, without the threads that it has put off.
+-- A server's letters in order, without the threads that it has put off. Once such a thread is due, its first
+-- letter goes alone, since each one offered counts against this server's limit there.
 CREATE FUNCTION parley_private.next_letters(p_host text, p_limit integer) RETURNS SETOF peer_queue LANGUAGE sql STABLE AS $$
   SELECT * FROM peer_queue q WHERE host = p_host
-  AND NOT EXISTS (SELECT FROM peer_queue WHERE host = p_host AND thread_id = q.thread_id AND not_before > now() OFFSET 0)
+  AND NOT EXISTS (SELECT FROM peer_queue WHERE host = p_host AND thread_id = q.thread_id AND not_before IS NOT NULL
+                  AND (not_before > now() OR number < q.number) IS TRUE OFFSET 0)
   ORDER BY number LIMIT p_limit
 $$;
 
@@ -136,7 +138,10 @@ BEGIN
   LATERAL (SELECT array_agg(in_full(p.address, here) ORDER BY u.n) AS addresses, array_agg(host_of(p.address)) AS hosts
            FROM unnest(m.addressed, m.outcomes) WITH ORDINALITY u(party, outcome, n), LATERAL (SELECT * FROM parties WHERE id = u.party OFFSET 0) p
            WHERE u.outcome IN ('delivered', 'pending', 'queued')
-             AND NOT EXISTS (SELECT FROM blocks WHERE account_id = m.author_account AND other_id = p.account_id OFFSET 0)) r
+             AND NOT EXISTS (SELECT FROM blocks WHERE account_id = m.author_account AND other_id = p.account_id OFFSET 0)
+             -- A receipt can come before the answer. After a refusal, that stand-in can no longer read the message's files.
+             AND NOT EXISTS (SELECT FROM remote_states WHERE message_id = m.id AND party_id = p.id
+                             AND state = 'refused' AND host_of(p.address) = p_host OFFSET 0)) r
   ORDER BY q.number;
 END $$;
 

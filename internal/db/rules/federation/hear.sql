@@ -14,7 +14,7 @@ BEGIN
   ELSIF EXISTS (SELECT FROM contact_requests WHERE from_id = other AND to_id = me.account) THEN
     PERFORM make_contacts(me.account, other);
   ELSIF p_state = 'ask' AND relation(me, other) = 'contact' THEN -- their server has forgotten
-    PERFORM queue_letter('contact', p_person, me.address, '{"state": "accept"}');
+    PERFORM tell_of_contact(p_person, me.address, 'accept');
   ELSIF p_state = 'ask' THEN
     PERFORM leave_contact_request(me, other);
   END IF;

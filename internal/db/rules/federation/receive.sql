@@ -29,7 +29,7 @@ BEGIN
   END IF;
   IF r.thread IS NULL THEN -- an address that nobody has here must not keep it from the others
     IF EXISTS (SELECT FROM unnest(r.addresses) a WHERE is_remote(a)) THEN
-      PERFORM make_stand_ins(r.addresses, p_host);
+      PERFORM make_stand_ins(r.addresses, 'recipients ' || p_host); -- apart from its allowance for new authors
     END IF;
     r.addresses := ARRAY(SELECT a FROM unnest(r.addresses) a WHERE EXISTS (SELECT FROM parties WHERE address = a COLLATE "C" OFFSET 0));
   END IF;
