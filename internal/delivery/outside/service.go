@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"unicode"
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/a2aproject/a2a-go/v2/a2aclient"
@@ -38,9 +39,16 @@ func (s *Services) at(link Link) (*service, error) {
 	return &service{link: link, url: parsed, guarded: s.client}, err
 }
 
+// originOf lower-cases ASCII only. U+0130 would become an i, though a host with it is another domain.
 func originOf(u *url.URL) string {
 	usualPort := map[string]string{"http": "80", "https": "443"}[u.Scheme]
-	return u.Scheme + "://" + strings.ToLower(u.Hostname()) + ":" + cmp.Or(u.Port(), usualPort)
+	host := strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII {
+			return r
+		}
+		return unicode.ToLower(r)
+	}, u.Hostname())
+	return u.Scheme + "://" + host + ":" + cmp.Or(u.Port(), usualPort)
 }
 
 var errElsewhere = &problem{isLasting: true,
