@@ -20,7 +20,9 @@ func peersSuite(s *session) {
 			ownerOf(recipient(i)), ownerOf(sender(i))+"@"+near.host)
 	}
 	local := func(i int) { senders[i].post(to(recipient(i)), prose(bodySize)) }
-	remote := func(i int) { senders[i].post(to(recipient(i)+"@"+far.host), prose(bodySize)) }
+	remote := func(i int) {
+		senders[i].call("post_message", `%s,"body":"%s"`, to(recipient(i)+"@"+far.host), prose(bodySize))
+	}
 	f := s.measure(
 		workload{"send, 16 clients", "/s", func() float64 { return near.stored(clients, local) }},
 		workload{"send to another server, 16 clients", "/s", func() float64 { return near.delivered(far, remote) }})

@@ -69,7 +69,7 @@ func TestThreeServersWithTLS(t *testing.T) {
 	_, err = io.Copy(read, copied)
 	copied.Close()
 	must(t, err)
-	equal(t, "the file", fmt.Sprint(copied.Name, copied.Size, read.Sum(nil)), fmt.Sprint("disk.img", size, written.Sum(nil)))
+	equal(t, "the file", fmt.Sprintf("%s %d %x", copied.Name, copied.Size, read.Sum(nil)), fmt.Sprintf("disk.img %d %x", size, written.Sum(nil)))
 
 	// A held message leaves only once it is approved, in its owner's words.
 	b.trust(a.far())

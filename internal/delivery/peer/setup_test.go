@@ -114,8 +114,8 @@ func (s site) trust(person string) {
 	must(s.t, contact.SetRule(s.t.Context(), s.As(s.person), person, "always"))
 }
 
-func pair(t *testing.T, options ...apptest.Option) (a, b site) {
-	a, b = start(t, "ana", options...), start(t, "ben", options...)
+func pair(t *testing.T) (a, b site) {
+	a, b = start(t, "ana"), start(t, "ben")
 	listEachOther(a, b)
 	a.trust(b.far())
 	b.trust(a.far())

@@ -19,7 +19,7 @@ import (
 
 const (
 	// tokenType keeps a token that was signed for anything else from counting here.
-	tokenType = "parley+jwt"
+	tokenType = "parley+jwt" //nolint:gosec // a media type
 	// maxSkew is how far a request's time may be from its receiver's, either way.
 	maxSkew = 5 * time.Minute
 )
