@@ -41,7 +41,7 @@ BEGIN
     PERFORM refuse('invalid', 'A server speaks only for its own addresses.');
   END IF;
   PERFORM make_stand_ins(p_addresses, p_host);
-  FOR one IN SELECT p.id, p.account_id, proof FROM unnest(p_addresses, p_proofs) u(address, proof), party_at(u.address) p LOOP
+  FOR one IN SELECT p.id, p.account_id, proof FROM unnest(p_addresses, p_proofs) u(address, proof), stand_in(u.address) p LOOP
     IF NOT EXISTS (SELECT FROM credentials WHERE hash = sha256(one.proof)) THEN
       DELETE FROM credentials WHERE party_id = one.id; -- from an earlier key-encryption key
       INSERT INTO credentials (hash, prefix, party_id, account_id) VALUES (sha256(one.proof), 'peer', one.id, one.account_id) ON CONFLICT DO NOTHING;
