@@ -117,7 +117,7 @@ func (w *Waiter) unreadAfter(ctx context.Context, cursor string, limit int, poll
 func newsIn(m api.Message) string {
 	news := m.ID.String() + "/" + strconv.Itoa(int(m.TaskStep)) + m.Notice
 	for i, r := range m.Recipients {
-		if m.Wake == "declined" && r.Outcome == "refused" {
+		if m.Wake == "declined" && r.Outcome == "refused" || m.Wake == "failed" && r.Outcome == "failed" {
 			news += "/" + strconv.Itoa(i)
 		}
 	}

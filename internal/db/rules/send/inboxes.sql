@@ -30,7 +30,7 @@ BEGIN
   WHERE m.id = p_message AND p.id = p_agent AND p.kind = 'agent' AND is_kept(held.since)
   ON CONFLICT (message_id, party_id, outgoing) DO UPDATE SET
     -- An agent may have written to a sibling session as well, which must still get the message.
-    session = CASE WHEN c.unread AND p_wake IN ('review', 'declined') THEN c.session ELSE p_session END,
+    session = CASE WHEN c.unread AND p_wake IN ('review', 'declined', 'failed') THEN c.session ELSE p_session END,
     position = excluded.position, claimed = false, unread = true, read_at = NULL, folder = 'inbox',
     wake = p_wake, wake_except = NULL, returns = c.returns + 1;
   PERFORM changed(p_agent);
