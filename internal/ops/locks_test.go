@@ -32,7 +32,7 @@ func TestRemovingMailLocksInTheWritersOrder(t *testing.T) {
 			ctx, ana := t.Context(), w.As("@ana")
 			first := w.Send("@ana", message.Draft{To: []string{"@ana/coder"}, Body: "first", Uploads: notes})
 			w.Send("@ana", message.Draft{Thread: first.Thread, Body: "second"})
-			must(t, agent.SetGrant(ctx, w.As("@cyd"), "@cyd/scout", agent.Grant{Kind: "person", Person: "@ana"}))
+			must(t, agent.SaveGrant(ctx, w.As("@cyd"), "@cyd/scout", agent.Grant{Kind: "person", Person: "@ana"}, nil))
 			task := w.Send("@cyd/scout", message.Draft{To: []string{"@ana/coder"}, Body: "request", TaskState: message.Submitted})
 			must(t, indexing.Pack(ctx, w.Store.Jobs, ana.Account, 1))
 			// The pack over the first message is made again, and so has the highest id.

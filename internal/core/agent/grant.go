@@ -19,12 +19,7 @@ type Grant struct {
 	Review  bool
 }
 
-// SetGrant adds a grant, or changes its mode.
-func SetGrant(ctx context.Context, me *caller.Caller, agent string, g Grant) error {
-	return SaveGrant(ctx, me, agent, g, nil)
-}
-
-// SaveGrant is SetGrant for an owner who was shown whether the grant exists. If they were wrong, it
+// SaveGrant adds a grant, or changes its mode. exists, if set, is whether the owner was shown one. If they were wrong, it
 // refuses, so that adding never switches Review off and switching never brings back a removed grant.
 func SaveGrant(ctx context.Context, me *caller.Caller, agent string, g Grant, exists *bool) error {
 	var named string

@@ -151,10 +151,10 @@ func TestAPersonsMessageOrApprovalStartsTheCountAgain(t *testing.T) {
 	a.Send(ben, draftIn(thread))
 	a.takeTurns(thread, 28, coder, reviewer)
 
-	a.must(agent.SetGrant(ctx, a.As(ana), coder, agent.Grant{Kind: "person", Person: ben, Review: true}))
+	a.must(agent.SaveGrant(ctx, a.As(ana), coder, agent.Grant{Kind: "person", Person: ben, Review: true}, nil))
 	_, err := message.Approve(ctx, a.As(ana), a.Send(coder, draftIn(thread)).ID, message.Approval{})
 	a.must(err)
-	a.must(agent.SetGrant(ctx, a.As(ana), coder, agent.Grant{Kind: "person", Person: ben}))
+	a.must(agent.SaveGrant(ctx, a.As(ana), coder, agent.Grant{Kind: "person", Person: ben}, nil))
 	if last := a.takeTurns(thread, 4, reviewer, coder); last.TurnsLeft != nil {
 		t.Fatalf("%d turns are left after an approval", *last.TurnsLeft)
 	}

@@ -167,7 +167,7 @@ func (x trial) grant() {
 	if x.suspended[owner] || g.Kind == "company" && x.domain[owner] == "" {
 		return
 	}
-	x.must(agent.SetGrant(x.Context(), x.as[owner], a, g))
+	x.must(agent.SaveGrant(x.Context(), x.as[owner], a, g, nil))
 	if g.Kind != "person" {
 		g.Person = g.Kind
 	}
@@ -195,7 +195,7 @@ func (x trial) changeTeam() {
 		x.leave(name, me)
 	case what == "grant":
 		x.grants[pair{a, name}] = pick(x, 1, 2, 3, 4) == 1
-		x.must(agent.SetGrant(x.Context(), x.as[me], a, agent.Grant{Kind: "project", Project: name, Review: x.grants[pair{a, name}]}))
+		x.must(agent.SaveGrant(x.Context(), x.as[me], a, agent.Grant{Kind: "project", Project: name, Review: x.grants[pair{a, name}]}, nil))
 	default:
 		x.rules[pair{me, name}] = pick(x, "always", "always", "ask", "ask", "never", "")
 		x.must(project.SetRule(x.Context(), x.as[me], name, x.rules[pair{me, name}]))

@@ -110,14 +110,14 @@ func TestContactsAreMutual(t *testing.T) {
 func TestRemovingAContactTakesBackEveryYes(t *testing.T) {
 	a := startTeam(t)
 	ctx, thread := t.Context(), a.Send(ben, draftTo(helper)).Thread
-	a.must(agent.SetGrant(ctx, a.As(ana), helper, agent.Grant{Kind: "thread", Thread: thread}))
+	a.must(agent.SaveGrant(ctx, a.As(ana), helper, agent.Grant{Kind: "thread", Thread: thread}, nil))
 	a.Send(helper, draftIn(thread))
 	a.must(contact.Remove(ctx, a.As(ben), ana))
 
 	a.refuses(helper, draftIn(thread), refusal.NoGrant)
 	a.refuses(coder, draftTo(reviewer), refusal.NoGrant)
 	a.refuses(reviewer, draftTo(coder), refusal.NoGrant)
-	a.must(agent.SetGrant(ctx, a.As(ana), coder, agent.Grant{Kind: "person", Person: ben}))
+	a.must(agent.SaveGrant(ctx, a.As(ana), coder, agent.Grant{Kind: "person", Person: ben}, nil))
 	a.stateIs(coder, a.Send(coder, draftTo(reviewer)).ID, "waiting")
 }
 
@@ -126,7 +126,7 @@ func TestARepliesGrantNeedsTheOtherAccountToWriteFirst(t *testing.T) {
 	ours, theirs := a.Send(coder, draftTo(ben)).Thread, a.Send(ben, draftTo(coder)).Thread
 	a.Send(ben, draftIn(ours))
 	a.SQL(`DELETE FROM grants`)
-	a.must(agent.SetGrant(t.Context(), a.As(ana), coder, agent.Grant{Kind: "replies"}))
+	a.must(agent.SaveGrant(t.Context(), a.As(ana), coder, agent.Grant{Kind: "replies"}, nil))
 	a.Send(coder, draftIn(theirs))
 	a.refuses(coder, draftIn(ours), refusal.NoGrant)
 }

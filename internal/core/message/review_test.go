@@ -14,7 +14,7 @@ import (
 
 func startInReview(t *testing.T) team {
 	a := startTeam(t)
-	a.must(agent.SetGrant(t.Context(), a.As(ana), coder, agent.Grant{Kind: "person", Person: ben, Review: true}))
+	a.must(agent.SaveGrant(t.Context(), a.As(ana), coder, agent.Grant{Kind: "person", Person: ben, Review: true}, nil))
 	return a
 }
 

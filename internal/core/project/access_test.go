@@ -29,7 +29,7 @@ func TestRemovalEndsTheDirectAccessThatATeamInviteGave(t *testing.T) {
 	wantSame(t, "as a member", ways(), "[delivered delivered delivered]")
 	wantSame(t, "the directory", app.Call("@ben/reviewer", "find_recipients", apptest.Args{"query": "ana/docs"}).Get("agents.0.access").Str, "yes")
 	// An invite of the first release gave these.
-	apptest.Must(t, agent.SetGrant(ctx, app.As("@ana"), "@ana/docs", agent.Grant{Kind: "person", Person: "@dee"}))
+	apptest.Must(t, agent.SaveGrant(ctx, app.As("@ana"), "@ana/docs", agent.Grant{Kind: "person", Person: "@dee"}, nil))
 	apptest.Must(t, contact.SetRule(ctx, app.As("@ana"), "@dee", "always"))
 
 	const remove = "/projects/" + launch + "/members/dee/remove"
@@ -49,7 +49,7 @@ func TestANewAgentStartsLikeAnother(t *testing.T) {
 	seat(t, app, "@ana", project.Seat{Agent: "@ana/coder", Role: "speak", Review: true, FollowsAll: true})
 	apptest.Must(t, project.RemoveSeat(ctx, ana, "ana/home", "@ana/coder"))
 	apptest.Must(t, project.GrantSpeakers(ctx, ana, launch))
-	apptest.Must(t, agent.SetGrant(ctx, ana, "@ana/coder", agent.Grant{Kind: "person", Person: "@cyd"}))
+	apptest.Must(t, agent.SaveGrant(ctx, ana, "@ana/coder", agent.Grant{Kind: "person", Person: "@cyd"}, nil))
 
 	wantStatus(t, app.Post("@ana", "/agents", url.Values{"handle": {"twin"}, "like": {"@ben/reviewer"}}), http.StatusNotFound)
 	wantStatus(t, app.Post("@ana", "/agents", url.Values{"handle": {"twin"}, "like": {"Coder"}}), http.StatusNoContent)

@@ -34,7 +34,7 @@ func TestNewMemberReadsTheHistoryOnceTheyAccept(t *testing.T) {
 	apptest.Refused(t, err, refusal.NotFound)
 	_, err = app.TrySend("@cyd", message.Draft{Project: launch, Body: "early"})
 	apptest.Refused(t, err, refusal.NotFound)
-	apptest.Refused(t, project.SetSeat(ctx, app.As("@cyd"), launch, project.Seat{Agent: "@cyd/scout", Role: "speak"}), refusal.NotFound)
+	apptest.Refused(t, project.SaveSeat(ctx, app.As("@cyd"), launch, project.Seat{Agent: "@cyd/scout", Role: "speak"}, nil), refusal.NotFound)
 	apptest.Refused(t, project.Answer(ctx, app.As("@cyd/scout"), launch, true), refusal.Invalid)
 	wantStatus(t, app.Get("@cyd", "/projects/"+launch), http.StatusNotFound)
 
@@ -71,11 +71,11 @@ func TestOnlyTheOwnerDecidesWhoIsIn(t *testing.T) {
 		"declining a membership":    {project.Answer(ctx, ana, launch, false), refusal.NotFound},
 		"a member removes":          {project.Remove(ctx, ben, launch, "@ana"), refusal.Invalid},
 		"the owner leaves":          {project.Leave(ctx, ana, launch), refusal.Invalid},
-		"seating another's agent":   {project.SetSeat(ctx, ana, launch, project.Seat{Agent: "@ben/reviewer", Role: "listen"}), refusal.NotFound},
+		"seating another's agent":   {project.SaveSeat(ctx, ana, launch, project.Seat{Agent: "@ben/reviewer", Role: "listen"}, nil), refusal.NotFound},
 		"unseating another's agent": {project.RemoveSeat(ctx, ana, launch, "@ben/reviewer"), refusal.NotFound},
-		"an agent seats itself":     {project.SetSeat(ctx, app.As("@ana/docs"), launch, project.Seat{Agent: "@ana/docs", Role: "speak"}), refusal.Invalid},
-		"a seat in another's home":  {project.SetSeat(ctx, ben, "ana/home", project.Seat{Agent: "@ben/reviewer", Role: "speak"}), refusal.NotFound},
-		"a role that is not one":    {project.SetSeat(ctx, ana, launch, project.Seat{Agent: "@ana/docs", Role: "shout"}), refusal.Invalid},
+		"an agent seats itself":     {project.SaveSeat(ctx, app.As("@ana/docs"), launch, project.Seat{Agent: "@ana/docs", Role: "speak"}, nil), refusal.Invalid},
+		"a seat in another's home":  {project.SaveSeat(ctx, ben, "ana/home", project.Seat{Agent: "@ben/reviewer", Role: "speak"}, nil), refusal.NotFound},
+		"a role that is not one":    {project.SaveSeat(ctx, ana, launch, project.Seat{Agent: "@ana/docs", Role: "shout"}, nil), refusal.Invalid},
 	} {
 		if !refusal.Is(c.err, c.code) {
 			t.Errorf("%s: got %v, want %s", what, c.err, c.code)

@@ -116,7 +116,7 @@ func TestAClosedProjectCanOnlyBeRead(t *testing.T) {
 	apptest.Refused(t, project.Answer(ctx, app.As("@cyd"), launch, true), refusal.NotFound)
 	apptest.Refused(t, project.Invite(ctx, ana, launch, "@cyd"), refusal.Invalid)
 	apptest.Refused(t, project.SetRule(ctx, ben, launch, "always"), refusal.Invalid)
-	apptest.Refused(t, agent.SetGrant(ctx, ana, "@ana/coder", agent.Grant{Kind: "project", Project: launch}), refusal.Invalid)
+	apptest.Refused(t, agent.SaveGrant(ctx, ana, "@ana/coder", agent.Grant{Kind: "project", Project: launch}, nil), refusal.Invalid)
 	invite, err := signin.CheckInvite(ctx, app.Gate, code)
 	apptest.Must(t, err)
 	wantSame(t, "a team invite leads into", invite.Project, "")

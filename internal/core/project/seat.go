@@ -32,12 +32,8 @@ type Seat struct {
 	Review     bool   // its posts wait for its owner
 }
 
-// SetSeat seats one of the caller's agents, or changes its seat.
-func SetSeat(ctx context.Context, me *caller.Caller, project string, seat Seat) error {
-	return SaveSeat(ctx, me, project, seat, nil)
-}
-
-// SaveSeat is SetSeat for an owner who was shown whether the seat exists. If they were wrong, it refuses.
+// SaveSeat seats one of the caller's agents, or changes its seat. exists, if set, is whether the owner was
+// shown one. If they were wrong, it refuses.
 func SaveSeat(ctx context.Context, me *caller.Caller, project string, seat Seat, exists *bool) error {
 	return me.DB.Call(ctx, nil, "set_seat($1, $2, $3, $4, $5, $6)", project, seat.Agent, seat.Role, seat.FollowsAll, seat.Review, exists)
 }

@@ -31,7 +31,7 @@ func post(app *apptest.App, voice, body string) message.Receipt {
 
 func seat(t *testing.T, app *apptest.App, owner string, s project.Seat) {
 	t.Helper()
-	apptest.Must(t, project.SetSeat(t.Context(), app.As(owner), launch, s))
+	apptest.Must(t, project.SaveSeat(t.Context(), app.As(owner), launch, s, nil))
 }
 
 func wantInbox(t *testing.T, app *apptest.App, voice string, want ...string) {

@@ -26,7 +26,7 @@ func TestNewAgentLearnsOfTheOpenTasksAndThePinsInThreeSmallCalls(t *testing.T) {
 		posted := app.Call(requester, "post_message", args{"project": launch, "subject": "Decision", "body": decision})
 		app.Call(requester, "mark_messages", args{"ids": posted.Get("id").Str, "as": "pinned"})
 	}
-	apptest.Must(t, project.SetSeat(t.Context(), app.As("@dee"), launch, project.Seat{Agent: "@dee/late", Role: "speak"}))
+	apptest.Must(t, project.SaveSeat(t.Context(), app.As("@dee"), launch, project.Seat{Agent: "@dee/late", Role: "speak"}, nil))
 	me := app.Call("@dee/late", "whoami", nil)
 	want(t, "whoami", me.Get("open_tasks").Raw, `{"ana/launch":5}`)
 	list := app.Call("@dee/late", "list_threads", args{"project": launch, "task_state": " Open"})

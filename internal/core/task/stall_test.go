@@ -45,7 +45,7 @@ func TestRequesterIsToldOnceThatItsWorkerIsAwayAndASiblingTakesOver(t *testing.T
 func TestRequesterIsToldOnceThatNobodyPickedATaskUp(t *testing.T) {
 	t.Parallel()
 	direct, inProject := open(t, apptest.Start(t, apptest.Pair)), post(t, apptest.Start(t, team), "Anyone?")
-	apptest.Must(t, project.SetSeat(t.Context(), inProject.As("@dee"), launch, project.Seat{Agent: "@dee/late", Role: "speak"}))
+	apptest.Must(t, project.SaveSeat(t.Context(), inProject.As("@dee"), launch, project.Seat{Agent: "@dee/late", Role: "speak"}, nil))
 	for _, j := range []job{direct, inProject} {
 		for _, c := range [][2]string{{"9 minutes", ""}, {"2 minutes", "unclaimed"}, {"1 day", ""}} {
 			j.grows(c[0])

@@ -239,7 +239,7 @@ func TestEachServerAppliesItsOwnHalfOfTheRules(t *testing.T) {
 	b.Send(b.bot, message.Draft{Thread: b.latest(b.bot).Thread, Body: "Second"})
 	settle(b)
 	a.SQL(`DELETE FROM grants`)
-	must(t, agent.SetGrant(ctx, a.As("@ana"), a.bot, agent.Grant{Kind: "replies"}))
+	must(t, agent.SaveGrant(ctx, a.As("@ana"), a.bot, agent.Grant{Kind: "replies"}, nil))
 	_, err := a.TrySend(a.bot, message.Draft{Thread: began.Thread, Body: "Third"})
 	apptest.Refused(t, err, refusal.NoGrant)
 

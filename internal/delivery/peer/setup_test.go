@@ -104,7 +104,7 @@ func listEachOther(sites ...site) {
 
 func (s site) grant(person string, review bool) {
 	s.t.Helper()
-	must(s.t, agent.SetGrant(s.t.Context(), s.As(s.person), s.bot, agent.Grant{Kind: "person", Person: person, Review: review}))
+	must(s.t, agent.SaveGrant(s.t.Context(), s.As(s.person), s.bot, agent.Grant{Kind: "person", Person: person, Review: review}, nil))
 }
 
 // trust gives both of the site's yeses to a person elsewhere.
