@@ -156,7 +156,7 @@ func TestFailedSendKeepsItsTextAndIsNotDoubled(t *testing.T) {
 	sendUnheard := func() {
 		ana.Eval(`{
 			const form = document.querySelector("[data-composer]");
-			fetch(form.action, { method: "POST", body: new FormData(form), headers: { "X-CSRF-Token": document.querySelector("[name=csrf-token]").content } }).then(() => null);
+			fetch(form.action, { method: "POST", body: new URLSearchParams(new FormData(form)), headers: { "X-CSRF-Token": document.querySelector("[name=csrf-token]").content } }).then(() => null);
 		}`, nil)
 	}
 

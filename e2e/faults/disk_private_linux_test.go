@@ -62,8 +62,10 @@ func TestOnASmallDiskBackupsGiveWayThenSendsWhileReadingAndDeletingGoOn(t *testi
 		apptest.Must(t, os.Rename(today, filepath.Join(data, "backups", time.Now().AddDate(0, 0, days-25).UTC().Format("2006-01-02T150405Z"))))
 	}
 
-	for range 10 {
-		if got := send(); !got.ok() {
+	for i := range 500 { // 30 MiB of text, which each backup holds again, as it does not a file
+		message := messageTo(1, fmt.Sprint("text ", i))
+		message["body"] = strings.Repeat("=", 63<<10)
+		if got := w.call(t.Context(), node, 0, "post_message", message); !got.ok() {
 			t.Fatal(got.Raw)
 		}
 	}

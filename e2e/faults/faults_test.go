@@ -145,7 +145,7 @@ func TestARetryIsNotAcknowledgedBeforeTheReplicaHasIt(t *testing.T) {
 	w.untilSent(node, "first") // the node now knows the session, so a send is its only write
 	databases.replica.end(os.Interrupt)
 
-	const stuck = `FROM pg_stat_activity WHERE wait_event = 'SyncRep' AND query LIKE 'SELECT send%'`
+	const stuck = `FROM pg_stat_activity WHERE wait_event = 'SyncRep' AND query LIKE '%unnest(send(%'`
 	answers := make(chan answer, 1)
 	go func() { answers <- w.send(node, "second") }()
 	databases.primary.until(`count(pg_terminate_backend(pid, 10000)) = 1 ` + stuck) // commits it on the primary alone

@@ -135,7 +135,7 @@ func TestQueriesOnConnectionsThatWentSilentAreGivenUp(t *testing.T) {
 	database.until(`EXISTS (SELECT FROM pg_locks WHERE relation = 'parley.outbox'::regclass AND NOT granted)`)
 	caught := make(chan answer, 1)
 	go func() { caught <- w.send(node, "during") }()
-	database.until(`EXISTS (SELECT FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE 'SELECT send(%')`)
+	database.until(`EXISTS (SELECT FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE '%unnest(send(%')`)
 	line.era.Add(1)
 	apptest.Must(t, lock.Rollback(t.Context()))
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -32,8 +33,8 @@ func (a *App) Do(method, path string, body io.Reader, header ...string) Response
 	a.t.Helper()
 	request, err := http.NewRequestWithContext(a.t.Context(), method, a.Address+path, body)
 	Must(a.t, err)
-	for i := 0; i < len(header); i += 2 {
-		request.Header.Set(header[i], header[i+1])
+	for pair := range slices.Chunk(header, 2) {
+		request.Header.Set(pair[0], pair[1])
 	}
 	request.Host = cmp.Or(request.Header.Get("Host"), request.Host)
 	response, err := client.Do(request)
