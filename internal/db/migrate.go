@@ -17,7 +17,7 @@ import (
 	"github.com/pressly/goose/v3"
 )
 
-// RulesVersion rises with each release that changes rules/, so that an older binary cannot put its own back.
+// RulesVersion rises with each change to rules/, so that an older binary cannot put its own back.
 const RulesVersion = 1
 
 //go:embed migrations/*.sql rules
