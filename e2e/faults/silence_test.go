@@ -143,6 +143,6 @@ func TestQueriesOnConnectionsThatWentSilentAreGivenUp(t *testing.T) {
 		t.Fatalf("a send that was under way got %d %s", got.status, got.Raw)
 	}
 	w.untilSent(node, "during")
-	node.After("cannot read the outbox")
+	node.After(`the job \"outbox\" failed`)
 	_ = node.End(os.Kill) // a clean stop would wait to say goodbye on the dead connections
 }

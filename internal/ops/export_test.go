@@ -78,10 +78,12 @@ func TestAnExportThatLacksAFileFails(t *testing.T) {
 	must(t, err)
 	request.Header.Set("Cookie", w.BrowserHeaders("@ana")[1])
 	response, err := http.DefaultClient.Do(request)
-	must(t, err)
-	defer response.Body.Close()
-	got, err := io.ReadAll(response.Body)
-	failsSaying(t, err, "unexpected EOF")
+	var got []byte
+	if err == nil { // if the damaged file comes first, not even the headers do
+		defer response.Body.Close()
+		got, err = io.ReadAll(response.Body)
+	}
+	failsSaying(t, err, "EOF")
 	_, err = zip.NewReader(bytes.NewReader(got), int64(len(got)))
 	failsSaying(t, err, "not a valid zip file")
 
