@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	ballastBytes = 44 << 20
+	ballastBytes = 20 << 20
 	heapGrowth   = 25 // percent
 )
 
