@@ -154,3 +154,15 @@ func TestAStrangersFlaggedMessageWaitsUnlessARuleSaysAlways(t *testing.T) {
 	a.must(contact.SetRule(t.Context(), a.As(ana), scout, "always"))
 	a.stateIs(scout, a.Send(scout, flagged).ID, "delivered")
 }
+
+func TestDecliningTheLastCopyAfterEmptyingTheTrashLeavesNoKey(t *testing.T) {
+	a := startTeam(t)
+	a.must(agent.SetPolicy(t.Context(), a.As(ana), coder, "open"))
+	sent := a.Send(scout, draftTo(coder, helper))
+	a.must(message.Shelve(t.Context(), a.As(ana), sent.Thread, "trash"))
+	a.must(message.EmptyTrash(t.Context(), a.As(ana)))
+	a.must(message.AnswerRequest(t.Context(), a.As(ana), sent.ID, "decline", false))
+	if keys := a.Count(`message_keys WHERE vault_id = $1`, a.As(ana).Account); keys != 0 {
+		t.Fatalf("@ana still holds %d keys", keys)
+	}
+}

@@ -51,7 +51,8 @@ func relay(client net.Conn, to *pgconn.Config) {
 	if err != nil {
 		return
 	}
-	server, err := net.Dial(pgconn.NetworkAddress(to.Host, to.Port))
+	network, address := pgconn.NetworkAddress(to.Host, to.Port)
+	server, err := net.Dial(network, address)
 	if err != nil {
 		return
 	}

@@ -38,7 +38,7 @@ BEGIN
   DELETE FROM copies WHERE message_id = p_message AND account_id = p_account AND folder = 'requests';
   IF NOT FOUND THEN
     RETURN false;
-  ELSIF NOT EXISTS (SELECT FROM copies WHERE message_id = p_message AND account_id = p_account) THEN
+  ELSIF NOT EXISTS (SELECT FROM copies WHERE message_id = p_message AND account_id = p_account AND folder <> 'gone') THEN
     DELETE FROM message_keys WHERE vault_id = p_account AND message_id = p_message;
   END IF;
   PERFORM changed(p_account, author_account), tell_of_decision(id, p_account, 'refused') FROM messages WHERE id = p_message;
