@@ -1,18 +1,18 @@
 package outside
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
+	"github.com/go-json-experiment/json"
 
 	"parley/internal/core/message"
 	"parley/internal/input/plaintext"
+	"parley/internal/jsonio"
 )
 
 const maxFileNameChars = 200
@@ -39,13 +39,8 @@ func (c *conversation) outgoing(ctx context.Context, m message.Message) (*sdk.Me
 			return nil, err
 		}
 		part := &sdk.Part{Content: sdk.Raw(data), Filename: file.Name, MediaType: file.Type}
-		if message.IsData(file.Name) && json.Valid(data) {
-			var value any
-			decoder := json.NewDecoder(bytes.NewReader(data))
-			decoder.UseNumber() // large ids keep their digits
-			if decoder.Decode(&value) == nil && value != nil {
-				part.Content, part.MediaType = sdk.Data{Value: value}, "application/json"
-			}
+		if value := message.DataIn(file, data); value != nil {
+			part.Content, part.MediaType = sdk.Data{Value: value}, "application/json"
 		}
 		wire.Parts = append(wire.Parts, part)
 	}
@@ -82,7 +77,7 @@ func (said *content) add(parts sdk.ContentParts) {
 			if said.dataParts++; said.dataParts > 1 {
 				name = fmt.Sprintf("data-%d.json", said.dataParts)
 			}
-			data, _ := json.Marshal(content.Value) //nolint:errchkjson // it was read from JSON
+			data, _ := json.Marshal(content.Value, jsonio.Stable) //nolint:errchkjson // it was read from JSON
 			said.attach(name, string(data))
 		}
 	}

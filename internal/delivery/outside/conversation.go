@@ -3,18 +3,19 @@ package outside
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"time"
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/a2aproject/a2a-go/v2/a2aclient"
+	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
 
 	"parley/internal/auth/caller"
 	"parley/internal/core/task"
 	"parley/internal/delivery/outbox"
+	"parley/internal/jsonio"
 	"parley/internal/refusal"
 )
 
@@ -135,7 +136,7 @@ func (c *conversation) drop(x *exchange) {
 func (c *conversation) field() string { return "outside thread " + c.me.Address }
 
 func (c *conversation) save(ctx context.Context) error {
-	plain, err := json.Marshal(c.progress)
+	plain, err := json.Marshal(c.progress, jsonio.Stable)
 	if err != nil || bytes.Equal(plain, c.saved) {
 		return err
 	}

@@ -8,12 +8,14 @@ package outside
 import (
 	"crypto/rand"
 	"encoding/hex"
-	"encoding/json"
 	"strings"
+
+	"github.com/go-json-experiment/json"
 
 	"parley/internal/auth/caller"
 	"parley/internal/auth/secret"
 	"parley/internal/core/agent"
+	"parley/internal/jsonio"
 	"parley/internal/keyring"
 	"parley/internal/refusal"
 )
@@ -50,7 +52,7 @@ func NewLink(url, credential string) (Link, error) {
 // Stored is the last four arguments of the SQL functions that link an agent: its connection's proof,
 // prefix and sealed name, and the sealed link.
 func (l Link) Stored(vault *keyring.Vault, address string) []any {
-	plain, _ := json.Marshal(l) //nolint:errchkjson // it holds only strings
+	plain, _ := json.Marshal(l, jsonio.Stable) //nolint:errchkjson // it holds only strings
 	token := l.token(vault)
 	prefix := secret.Prefix(token)
 	name := agent.SealConnectionName(&caller.Caller{Account: vault.ID, Vault: vault}, prefix, connectionName)

@@ -3,14 +3,15 @@ package outside
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"slices"
 	"time"
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
+	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
 
 	"parley/internal/core/task"
+	"parley/internal/jsonio"
 )
 
 // The wait between looks is a quarter of the time since the last change, within these bounds.
@@ -123,7 +124,7 @@ func (x *exchange) isNew(shown any) bool {
 }
 
 func hashOf(shown any) string {
-	encoded, _ := json.Marshal(shown) //nolint:errchkjson // it was read from JSON
+	encoded, _ := json.Marshal(shown, jsonio.Stable) //nolint:errchkjson // it was read from JSON
 	sum := sha256.Sum256(encoded)
 	return hex.EncodeToString(sum[:16])
 }

@@ -3,7 +3,6 @@ package outside
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"maps"
 	"net/http"
 	"net/url"
@@ -16,8 +15,10 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2aclient/agentcard"
 	"github.com/a2aproject/a2a-go/v2/a2acompat/a2av0"
 	"github.com/a2aproject/a2a-go/v2/a2asrv"
+	"github.com/go-json-experiment/json"
 
 	"parley/internal/delivery/egress"
+	"parley/internal/jsonio"
 )
 
 // service makes the calls to one link's service, one at a time.
@@ -125,7 +126,7 @@ func parseCard(body []byte) (*sdk.AgentCard, error) {
 	card.SupportedInterfaces = slices.DeleteFunc(card.SupportedInterfaces, func(i *sdk.AgentInterface) bool { return i == nil })
 	// In 0.3 a card that names no binding means JSON-RPC, which the SDK's parser overlooks.
 	var old struct{ URL string }
-	if len(card.SupportedInterfaces) == 0 && json.Unmarshal(body, &old) == nil && old.URL != "" {
+	if len(card.SupportedInterfaces) == 0 && json.Unmarshal(body, &old, jsonio.AnyCase) == nil && old.URL != "" {
 		card.SupportedInterfaces = []*sdk.AgentInterface{{URL: old.URL, ProtocolBinding: sdk.TransportProtocolJSONRPC, ProtocolVersion: a2av0.Version}}
 	}
 	return card, nil

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,9 +13,11 @@ import (
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
+	"github.com/go-json-experiment/json"
 
 	"parley/internal/core/message"
 	"parley/internal/delivery/egress"
+	"parley/internal/jsonio"
 	"parley/internal/refusal"
 )
 
@@ -90,7 +91,7 @@ func (c Client) Keys(ctx context.Context, scheme, host string) (keys jose.JSONWe
 
 // Post sends letters, followed by their files' bytes if they have any, and returns an answer for each.
 func (c Client) Post(ctx context.Context, key Key, scheme, host string, letters []Letter, files ...io.Reader) ([]message.Answer, error) {
-	envelope, err := json.Marshal(Envelope{append([]Letter{}, letters...)})
+	envelope, err := json.Marshal(Envelope{append([]Letter{}, letters...)}, jsonio.Stable)
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +136,9 @@ func (c Client) do(request *http.Request, answer any) error {
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	if response.StatusCode != http.StatusOK {
-		var refused struct{ Error refusal.Error }
+		var refused struct {
+			Error refusal.Error `json:"error"`
+		}
 		_ = json.Unmarshal(body, &refused) // a proxy's answer has no code
 		return cmp.Or(troubles[refused.Error.Code], Trouble(fmt.Sprintf("It answered with the status %d.", response.StatusCode)))
 	} else if err != nil || json.Unmarshal(body, answer) != nil {

@@ -1,16 +1,16 @@
 package a2a
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"strings"
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
+	"github.com/go-json-experiment/json"
 
 	"parley/internal/core/message"
+	"parley/internal/jsonio"
 	"parley/internal/refusal"
 )
 
@@ -47,7 +47,7 @@ func (e *exchange) contentOf(parts sdk.ContentParts) (body string, uploads []mes
 			if dataParts++; dataParts > 1 {
 				upload.Name = fmt.Sprintf("data-%d.json", dataParts)
 			}
-			if upload.Data, err = json.Marshal(content.Value); err != nil {
+			if upload.Data, err = json.Marshal(content.Value, jsonio.Stable); err != nil {
 				return "", nil, refusal.New(refusal.Invalid, "Part %d is not JSON.", i+1)
 			}
 			uploads = append(uploads, upload)
@@ -79,7 +79,7 @@ func (v *view) parts(ctx context.Context, m message.Message) (parts sdk.ContentP
 				return nil, err
 			default:
 				part.Content = sdk.Raw(data)
-				if value := dataIn(file, data); value != nil {
+				if value := message.DataIn(file, data); value != nil {
 					part.Content, part.MediaType = sdk.Data{Value: value}, "application/json"
 				}
 			}
@@ -87,14 +87,4 @@ func (v *view) parts(ctx context.Context, m message.Message) (parts sdk.ContentP
 		parts = append(parts, part)
 	}
 	return parts, nil
-}
-
-// dataIn is nil unless the attachment is a data part.
-func dataIn(file message.File, data []byte) (value any) {
-	if message.IsData(file.Name) && json.Valid(data) {
-		decoder := json.NewDecoder(bytes.NewReader(data))
-		decoder.UseNumber()        // large ids keep their digits
-		_ = decoder.Decode(&value) // it is valid
-	}
-	return value
 }

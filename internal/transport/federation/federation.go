@@ -3,7 +3,6 @@ package federation
 
 import (
 	"bufio"
-	"encoding/json"
 	"errors"
 	"hash/maphash"
 	"math"
@@ -11,6 +10,7 @@ import (
 	"strings"
 
 	"parley/internal/delivery/peer"
+	"parley/internal/jsonio"
 	"parley/internal/overload"
 	"parley/internal/refusal"
 )
@@ -86,5 +86,5 @@ func answer(w http.ResponseWriter, r *http.Request, result any, err error) {
 		w.WriteHeader(peer.StatusOf(refused))
 		result = map[string]any{"error": refused}
 	}
-	_ = json.NewEncoder(w).Encode(result) // the peer may have gone
+	_ = jsonio.WriteLine(w, result) // the peer may have gone
 }
