@@ -17,6 +17,19 @@ linters:
   settings:
     depguard:
       rules:
+        one-json-library:
+          list-mode: lax
+          files:
+            - "**/cmd/**"
+            - "**/internal/**"
+            - "!**/internal/testkit/**"
+            - "!**/internal/jsonio/*.go"
+            - "!**/internal/core/message/envelope.go"
+            - "!$test"
+          deny:
+            - { pkg: encoding/json, desc: use github.com/go-json-experiment/json; internal/jsonio has its options }
+            - { pkg: github.com/go-json-experiment/json/v1, desc: use github.com/go-json-experiment/json; internal/jsonio has its options }
+            - { pkg: github.com/tidwall/gjson, desc: use github.com/go-json-experiment/json; internal/jsonio has its options }
         jobs-pool:
           list-mode: lax
           files:
@@ -55,6 +68,7 @@ linters:
           files:
             - "**/internal/db/**"
             - "**/internal/input/**"
+            - "**/internal/jsonio/**"
             - "**/internal/keyring/**"
             - "**/internal/overload/**"
             - "**/internal/refusal/**"

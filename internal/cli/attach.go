@@ -2,10 +2,10 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"os"
 	"path/filepath"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
 	"parley/internal/core/file"
@@ -49,7 +49,7 @@ func (a attachments) close() {
 }
 
 // send uploads the files, and calls a tool that sends with their ids.
-func (a attachments) send(ctx context.Context, parley *client.Client, tool string, args client.Args) (json.RawMessage, error) {
+func (a attachments) send(ctx context.Context, parley *client.Client, tool string, args client.Args) (jsontext.Value, error) {
 	var ids []uuid.UUID
 	var items []client.Args
 	defer func() { parley.Discard(ctx, ids) }()

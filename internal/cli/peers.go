@@ -2,12 +2,12 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"text/tabwriter"
 	"time"
 
+	"parley/internal/jsonio"
 	"parley/internal/ops/operator"
 	"parley/internal/server"
 )
@@ -65,7 +65,7 @@ func (c *listPeers) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		} else if c.JSON {
-			return json.NewEncoder(os.Stdout).Encode(list)
+			return jsonio.WriteLine(os.Stdout, list)
 		} else if len(list) == 0 {
 			fmt.Fprintln(os.Stderr, `No server is listed. "parley peers add URL" lists one.`)
 			return nil

@@ -2,7 +2,9 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"parley/internal/api"
 	"parley/internal/local/client"
@@ -11,7 +13,7 @@ import (
 // callAndShow is the whole of a command that calls one tool.
 func callAndShow[Args, Result any](ctx context.Context, flags listing, tool api.Typed[Args, Result], args client.Args, show func(Result)) error {
 	return flags.with(func(parley *client.Client) error {
-		var result json.RawMessage
+		var result jsontext.Value
 		if err := parley.Call(ctx, tool.Name, args, &result); err != nil {
 			return err
 		}
@@ -20,7 +22,7 @@ func callAndShow[Args, Result any](ctx context.Context, flags listing, tool api.
 }
 
 // showResult prints JSON as the server gave it, so a newer server's fields are kept.
-func showResult[Result any](encoded json.RawMessage, asJSON bool, show func(Result)) error {
+func showResult[Result any](encoded jsontext.Value, asJSON bool, show func(Result)) error {
 	if asJSON {
 		return printJSON(encoded)
 	}

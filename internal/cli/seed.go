@@ -2,9 +2,11 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"os"
 
+	"github.com/go-json-experiment/json/jsontext"
+
+	"parley/internal/jsonio"
 	"parley/internal/ops/cast"
 	"parley/internal/server"
 )
@@ -24,8 +26,6 @@ func (c *seed) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		out := json.NewEncoder(os.Stdout)
-		out.SetIndent("", "  ")
-		return out.Encode(credentials)
+		return jsonio.WriteLine(os.Stdout, credentials, jsontext.WithIndent("  "))
 	})
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"strings"
@@ -11,6 +10,8 @@ import (
 
 	"github.com/rivo/uniseg"
 	"golang.org/x/term"
+
+	"parley/internal/jsonio"
 )
 
 // margin starts every line that a user wrote, and no other line, so none can pass for a label.
@@ -80,7 +81,7 @@ func wrapped(line string, width int) string {
 // printJSON escapes more than JSON must, which leaves its meaning the same.
 func printJSON(value any) error {
 	var encoded bytes.Buffer
-	if err := json.NewEncoder(&encoded).Encode(value); err != nil {
+	if err := jsonio.WriteLine(&encoded, value); err != nil {
 		return err
 	}
 	_, err := fmt.Print(escaped(encoded.String()))

@@ -1,6 +1,8 @@
 package keyring
 
-import "encoding/json"
+import (
+	"github.com/go-json-experiment/json"
+)
 
 // JSON decodes what a call of Open returned.
 func JSON[T any](plain []byte, err error) (T, error) {

@@ -4,10 +4,11 @@ import (
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
-	"encoding/json"
 
+	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
 
+	"parley/internal/jsonio"
 	"parley/internal/keyring"
 )
 
@@ -27,7 +28,7 @@ func (c ceremony) derive(use string) []byte {
 }
 
 func (c ceremony) begin(ctx context.Context, state any) error {
-	plain, err := json.Marshal(state)
+	plain, err := json.Marshal(state, jsonio.Stable)
 	if err != nil {
 		return err
 	}

@@ -2,9 +2,10 @@ package signin
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+
+	"github.com/go-json-experiment/json"
 
 	"parley/internal/delivery/outbox"
 	"parley/internal/delivery/smtp"
@@ -24,7 +25,9 @@ func (m *Methods) EmailChangeSender() outbox.Sender {
 		if !m.Mail.On() {
 			return nil
 		}
-		var payload struct{ Sealed []byte }
+		var payload struct {
+			Sealed []byte `json:"sealed"`
+		}
 		if err := json.Unmarshal(notice.Payload, &payload); err != nil {
 			return errors.Join(outbox.ErrPermanent, err)
 		}

@@ -2,13 +2,15 @@ package agent
 
 import (
 	"context"
-	"encoding/json"
 	"net/url"
 	"strings"
+
+	"github.com/go-json-experiment/json"
 
 	"parley/internal/auth/caller"
 	"parley/internal/core/screen"
 	"parley/internal/input/plaintext"
+	"parley/internal/jsonio"
 	"parley/internal/keyring"
 	"parley/internal/refusal"
 )
@@ -39,7 +41,7 @@ func SetCard(ctx context.Context, me *caller.Caller, agent, description, skills 
 	if card.Skills, err = parseSkills(skills); err != nil {
 		return err
 	}
-	plain, err := json.Marshal(card)
+	plain, err := json.Marshal(card, jsonio.Stable)
 	if err != nil {
 		return err
 	}

@@ -2,14 +2,15 @@ package file
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 
+	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
 	"github.com/minio/sio"
 
 	"parley/internal/auth/caller"
+	"parley/internal/jsonio"
 	"parley/internal/keyring"
 	"parley/internal/overload"
 	"parley/internal/refusal"
@@ -137,7 +138,7 @@ func abandon(ctx context.Context, me *caller.Caller, isSettled bool, ids ...uuid
 }
 
 func mustJSON(value any) []byte {
-	text, err := json.Marshal(value)
+	text, err := json.Marshal(value, jsonio.Stable)
 	if err != nil {
 		panic(err) // these types hold only numbers, strings and bytes
 	}

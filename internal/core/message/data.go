@@ -2,7 +2,6 @@ package message
 
 import (
 	"bytes"
-	"errors"
 	"regexp"
 	"strings"
 
@@ -21,17 +20,9 @@ func isData(name string) bool { return dataName.MatchString(name) }
 // A larger one is only ever a link.
 func isShownAsData(f File) bool { return isData(f.Name) && f.Size <= MaxFileBytes }
 
-// Large ids keep their digits.
-var exactNumbers = json.WithUnmarshalers(json.UnmarshalFromFunc(func(decoder *jsontext.Decoder, value *any) error {
-	if *value = nil; decoder.PeekKind() == '0' { // of a name that comes twice, the last value counts
-		*value = jsontext.Value(nil)
-	}
-	return errors.ErrUnsupported // the usual decoding goes on
-}))
-
 // DataIn is the value of an attachment that is structured data, and nil for any other.
 func DataIn(f File, data []byte) (value any) {
-	if !isData(f.Name) || json.Unmarshal(data, &value, jsonio.Lenient, exactNumbers) != nil {
+	if !isData(f.Name) || json.Unmarshal(data, &value, jsonio.Lenient, jsonio.ExactNumbers) != nil {
 		return nil
 	}
 	return value

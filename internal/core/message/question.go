@@ -2,17 +2,18 @@ package message
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
 
 	"parley/internal/auth/caller"
 	"parley/internal/db"
 	"parley/internal/input/plaintext"
+	"parley/internal/jsonio"
 	"parley/internal/keyring"
 	"parley/internal/refusal"
 )
@@ -54,7 +55,7 @@ func (r *Relay) AskOwner(ctx context.Context, me *caller.Caller, a Ask) (Asked, 
 	if err != nil {
 		return Asked{}, err
 	}
-	listed, err := json.Marshal(choices)
+	listed, err := json.Marshal(choices, jsonio.Stable)
 	if err != nil {
 		return Asked{}, err
 	}

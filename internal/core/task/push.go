@@ -2,15 +2,16 @@ package task
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 
+	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
 	"parley/internal/auth/caller"
 	"parley/internal/db"
 	"parley/internal/delivery/outbox"
+	"parley/internal/jsonio"
 	"parley/internal/keyring"
 )
 
@@ -33,7 +34,7 @@ func pushHash(me *caller.Caller, id uuid.UUID, name string) []byte {
 
 // SetPush adds a push to a task, or replaces the caller's of the same name.
 func SetPush(ctx context.Context, me *caller.Caller, id uuid.UUID, push Push) error {
-	plain, err := json.Marshal(push)
+	plain, err := json.Marshal(push, jsonio.Stable)
 	if err != nil {
 		return err
 	}

@@ -5,17 +5,18 @@ import (
 	"crypto/ecdh"
 	"crypto/sha256"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"strings"
 
 	webpush "github.com/SherClockHolmes/webpush-go"
+	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5"
 
 	"parley/internal/auth/caller"
 	"parley/internal/delivery/egress"
 	"parley/internal/delivery/outbox"
+	"parley/internal/jsonio"
 	"parley/internal/keyring"
 	"parley/internal/refusal"
 )
@@ -68,7 +69,7 @@ func (c *Channels) StartPush(ctx context.Context, me *caller.Caller, device Devi
 	if !device.hasGoodKeys() {
 		return refusal.New(refusal.Invalid, "This browser's push keys cannot be read.").Then("Reload the page and try again.")
 	}
-	plain, err := json.Marshal(device)
+	plain, err := json.Marshal(device, jsonio.Stable)
 	if err != nil {
 		return err
 	}
@@ -133,7 +134,7 @@ func (c *Channels) push(ctx context.Context, vault *keyring.Vault, device Device
 	if err != nil {
 		return err
 	}
-	payload, err := json.Marshal(map[string]string{"title": news.headline(), "path": news.Path})
+	payload, err := json.Marshal(map[string]string{"title": news.headline(), "path": news.Path}, jsonio.Stable)
 	if err != nil {
 		return err
 	}

@@ -2,14 +2,16 @@ package alert
 
 import (
 	"context"
-	"encoding/json"
 	"net/url"
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
+
 	"parley/internal/auth/caller"
 	"parley/internal/db"
 	"parley/internal/delivery/egress"
+	"parley/internal/jsonio"
 	"parley/internal/keyring"
 	"parley/internal/refusal"
 )
@@ -77,7 +79,7 @@ func (c *Channels) StartService(ctx context.Context, me *caller.Caller, kind str
 	if len(endpoint.Token) > maxTokenBytes || strings.ContainsFunc(endpoint.Token, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return refusal.New(refusal.Invalid, "That is not an access token.").Then("Paste the token alone. It starts with tk_.")
 	}
-	plain, err := json.Marshal(endpoint)
+	plain, err := json.Marshal(endpoint, jsonio.Stable)
 	if err != nil {
 		return err
 	}

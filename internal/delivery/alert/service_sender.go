@@ -3,16 +3,17 @@ package alert
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5"
 
 	"parley/internal/auth/caller"
 	"parley/internal/delivery/live"
 	"parley/internal/delivery/outbox"
+	"parley/internal/jsonio"
 )
 
 // The kinds of the outbox's rows for a service. A test has its own, so that it waits behind no notice.
@@ -68,7 +69,7 @@ func (c *Channels) post(ctx context.Context, kind string, endpoint Endpoint, tex
 	body, header := []byte(text), http.Header{"Content-Type": {"text/plain; charset=utf-8"}, "Title": {"Parley"}, "Click": {link}}
 	if kind == Slack {
 		header = http.Header{"Content-Type": {"application/json"}}
-		if body, err = json.Marshal(map[string]any{"text": text + ": " + link, "unfurl_links": false}); err != nil {
+		if body, err = json.Marshal(map[string]any{"text": text + ": " + link, "unfurl_links": false}, jsonio.Stable); err != nil {
 			return err
 		}
 	} else if endpoint.Token != "" {

@@ -3,14 +3,16 @@ package webhook
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
+
 	"parley/internal/auth/caller"
 	"parley/internal/delivery/egress"
+	"parley/internal/jsonio"
 )
 
 const (
@@ -55,7 +57,7 @@ func (h *Hooks) Subscribe(ctx context.Context, me *caller.Caller, r Request) (Su
 	if err != nil {
 		return Subscription{}, err
 	}
-	plain, err := json.Marshal(t) //nolint:gosec // it is sealed below
+	plain, err := json.Marshal(t, jsonio.Stable)
 	if err != nil {
 		return Subscription{}, err
 	}

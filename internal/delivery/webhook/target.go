@@ -6,14 +6,16 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
+
 	"parley/internal/auth/caller"
+	"parley/internal/jsonio"
 	"parley/internal/keyring"
 	"parley/internal/refusal"
 )
@@ -46,7 +48,7 @@ func parseSecret(typed string) ([]byte, error) {
 
 // request signs a message as Standard Webhooks describes.
 func (t target) request(ctx context.Context, id string, message any) (*http.Request, error) {
-	body, err := json.Marshal(message)
+	body, err := json.Marshal(message, jsonio.Stable)
 	if err != nil {
 		return nil, err
 	}

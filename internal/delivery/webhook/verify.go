@@ -5,12 +5,15 @@ import (
 	"crypto/rand"
 	"crypto/subtle"
 	"crypto/tls"
-	"encoding/json"
 	"errors"
 	"io"
 	"net"
 	"net/http"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"parley/internal/jsonio"
 	"parley/internal/refusal"
 )
 
@@ -39,7 +42,7 @@ func (h *Hooks) verify(ctx context.Context, t target) error {
 		return Unverified("http_4xx")
 	}
 	var echo struct{ Challenge string }
-	err = json.NewDecoder(io.LimitReader(response.Body, 4<<10)).Decode(&echo)
+	err = json.UnmarshalDecode(jsontext.NewDecoder(io.LimitReader(response.Body, 4<<10), jsonio.AnyCase), &echo)
 	if err != nil || response.StatusCode >= http.StatusMultipleChoices || subtle.ConstantTimeCompare([]byte(echo.Challenge), []byte(challenge)) != 1 {
 		return Unverified("challenge_failed")
 	}

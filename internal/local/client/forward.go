@@ -7,11 +7,12 @@ import (
 	"net"
 	"net/http"
 
-	"parley/internal/api"
-
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"parley/internal/api"
+	"parley/internal/jsonio"
 )
 
 // ForwardedRevision is the last revision of MCP in which a request needs nothing but its own parameters.
@@ -32,7 +33,7 @@ func (c *Client) Forward(ctx context.Context, method string, params, result any)
 		ID      int    `json:"id"`
 		Method  string `json:"method"`
 		Params  any    `json:"params"`
-	}{"2.0", 1, method, params}, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), jsontext.PreserveRawStrings(true))
+	}{"2.0", 1, method, params}, jsonio.Lenient, jsontext.PreserveRawStrings(true))
 	if err != nil {
 		return err
 	}

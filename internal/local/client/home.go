@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,7 +11,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/gofrs/flock"
+
+	"parley/internal/jsonio"
 )
 
 const lockPoll = 5 * time.Millisecond
@@ -44,7 +46,7 @@ func read(path string, value any) error {
 	content, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	} else if err == nil && json.Unmarshal(content, value) != nil {
+	} else if err == nil && json.Unmarshal(content, value, jsonio.AnyCase) != nil {
 		return fmt.Errorf("%s is damaged; delete it and try again", path)
 	}
 	return err
@@ -72,7 +74,7 @@ func update[T any](ctx context.Context, path string, change func(*T) error) (val
 		return value, err
 	}
 	defer os.Remove(draft.Name())
-	if err := errors.Join(json.NewEncoder(draft).Encode(value), draft.Sync(), draft.Close()); err != nil {
+	if err := errors.Join(jsonio.WriteLine(draft, value), draft.Sync(), draft.Close()); err != nil {
 		return value, err
 	}
 	return value, os.Rename(draft.Name(), path)

@@ -3,9 +3,10 @@ package client
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"slices"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"parley/internal/api"
 	"parley/internal/refusal"
@@ -98,7 +99,7 @@ func (c *Client) wholeBody(ctx context.Context, id string) (body string, err err
 
 // CallOnce calls a tool that takes a key, and tries again for a while if the server is away or its answer
 // is lost. Every attempt has the same key, so the message is stored once.
-func (c *Client) CallOnce(ctx context.Context, tool string, args Args) (result json.RawMessage, err error) {
+func (c *Client) CallOnce(ctx context.Context, tool string, args Args) (result jsontext.Value, err error) {
 	if args["key"] == nil {
 		args["key"] = rand.Text()
 	}

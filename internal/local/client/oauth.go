@@ -3,13 +3,13 @@ package client
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"golang.org/x/oauth2"
 
 	"parley/internal/local/harness"
@@ -44,7 +44,7 @@ func discover(ctx context.Context, server string) (found metadata, err error) {
 		return found, unreachable(server, err)
 	}
 	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK || json.NewDecoder(io.LimitReader(response.Body, maxMetadataBytes)).Decode(&found) != nil {
+	if response.StatusCode != http.StatusOK || json.UnmarshalRead(io.LimitReader(response.Body, maxMetadataBytes), &found) != nil {
 		return found, refusal.New(refusal.Invalid, "%s does not answer as a Parley server does (status %d).", server, response.StatusCode).
 			Then("Use the address of the server's first page, with no path.")
 	}

@@ -1,11 +1,12 @@
 package client
 
 import (
-	"bytes"
-	"encoding/json"
 	"maps"
 
+	"github.com/go-json-experiment/json"
+
 	"parley/internal/api"
+	"parley/internal/jsonio"
 )
 
 // Page is part of a list of messages.
@@ -25,10 +26,8 @@ type object = map[string]any
 // UnmarshalJSON also keeps the fields that this program does not know.
 func (p *Page) UnmarshalJSON(result []byte) error {
 	type knownFields Page
-	decoder := json.NewDecoder(bytes.NewReader(result))
-	decoder.UseNumber()
 	p.given = make([]object, 1)
-	if err := decoder.Decode(&p.given[0]); err != nil {
+	if err := json.Unmarshal(result, &p.given[0], jsonio.ExactNumbers); err != nil {
 		return err
 	}
 	return json.Unmarshal(result, (*knownFields)(p))

@@ -2,7 +2,6 @@ package harness
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -12,6 +11,11 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"parley/internal/jsonio"
 )
 
 var threadID = regexp.MustCompile(`^[0-9a-fA-F][0-9a-fA-F-]{35}$`)
@@ -101,5 +105,5 @@ func isCodexExec(transcript string) bool {
 	}
 	defer file.Close()
 	var first any
-	return json.NewDecoder(file).Decode(&first) == nil && lookUp(first, "payload", "source") == "exec"
+	return json.UnmarshalDecode(jsontext.NewDecoder(file, jsonio.Lenient), &first) == nil && lookUp(first, "payload", "source") == "exec"
 }

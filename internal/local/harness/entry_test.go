@@ -106,3 +106,14 @@ func TestUndoDeletesAFileLeftWithOnlyItsSchema(t *testing.T) {
 		t.Errorf("left %v", snapshot(setup.Folder))
 	}
 }
+
+func TestANameThatComesTwiceHidesNoHook(t *testing.T) {
+	t.Parallel()
+	setup := newSetup(t)
+	path := write(t, setup.Folder, ".gemini/settings.json", `{"hooks": {"AfterAgent": [{"matcher": 1, "matcher": "\ud83d", "hooks": [
+		{"command": "parley hook gemini --session api --url x"}, {"command": "lint"}]}]}}`)
+	if apply(t, gemini().Disconnect, setup); strings.Contains(read(path), "parley hook") {
+		t.Errorf("after undo:\n%s", read(path))
+	}
+	wantIn(t, read(path), `"matcher": 1, "matcher": "\ud83d"`, "lint")
+}

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,7 +13,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"parley/internal/input/address"
+	"parley/internal/jsonio"
 )
 
 const (
@@ -79,7 +82,7 @@ func (w *waker) run() (status int, err error) {
 	if first, _, err := input.ReadRune(); err == nil && first != '\ufeff' {
 		_ = input.UnreadRune()
 	}
-	if err := json.NewDecoder(input).Decode(&w.input); err != nil {
+	if err := json.UnmarshalDecode(jsontext.NewDecoder(input, jsonio.AnyCase), &w.input); err != nil {
 		return 0, fmt.Errorf("standard input is not the JSON that %s gives its hooks: %w", w.harness.Title, err)
 	}
 	return w.harness.wake(w)
@@ -140,7 +143,7 @@ func (w *waker) answer(continueWith func(notice string) object) (int, error) {
 	if notice != "" {
 		reply = continueWith(notice)
 	}
-	return 0, json.NewEncoder(w.Stdout).Encode(reply)
+	return 0, jsonio.WriteLine(w.Stdout, reply)
 }
 
 // notice is all that a wake-up says.

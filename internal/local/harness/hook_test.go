@@ -3,6 +3,7 @@ package harness
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -159,4 +160,25 @@ func TestMailThatArrivesAsAWaiterEndsIsStillTold(t *testing.T) {
 		return 1, context.Canceled
 	})
 	wantIn(t, got.stdout, "this session: 1.")
+}
+
+// A harness may cut its agent's last answer in the middle of an emoji, and may leave the pipe open.
+func TestAHookTakesInputAsHarnessesWriteIt(t *testing.T) {
+	t.Parallel()
+	input := io.MultiReader(strings.NewReader(`{"answer": "cut \ud83d", "status": "aborted", "Status": "completed"}`), readerThatFails{t})
+	var stdout strings.Builder
+	status := cursor().Wake(t.Context(), Hook{
+		URL: server, Session: "api", StateFolder: t.TempDir(), Stdin: input, Stdout: &stdout, Stderr: &stdout,
+		Wait: func(context.Context, string) (map[string]int, error) { return map[string]int{"api": 2}, nil },
+	})
+	if status != 0 || !strings.Contains(stdout.String(), "followup_message") {
+		t.Errorf("got status %d and %s", status, &stdout)
+	}
+}
+
+type readerThatFails struct{ t *testing.T }
+
+func (r readerThatFails) Read([]byte) (int, error) {
+	r.t.Error("the hook waited for the end of its input")
+	return 0, io.EOF
 }

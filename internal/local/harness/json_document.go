@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -9,7 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tailscale/hujson"
+
+	"parley/internal/jsonio"
 )
 
 type object = map[string]any
@@ -152,17 +155,17 @@ func decode(node *hujson.Value) (value any) {
 	if node != nil {
 		plain := node.Clone()
 		plain.Standardize()
-		_ = json.Unmarshal(plain.Pack(), &value)
+		_ = json.Unmarshal(plain.Pack(), &value, jsonio.Lenient)
 	}
 	return value
 }
 
 // encode is for this package's own values, all of which have a JSON form.
 func encode(value any, prefix, indent string) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent(prefix, indent)
-	_ = encoder.Encode(value)
-	return strings.TrimSuffix(text.String(), "\n")
+	options := json.JoinOptions(jsonio.Stable, jsontext.EscapeForHTML(false))
+	if indent != "" {
+		options = json.JoinOptions(options, jsontext.WithIndentPrefix(prefix), jsontext.WithIndent(indent))
+	}
+	text, _ := json.Marshal(value, options)
+	return string(text)
 }

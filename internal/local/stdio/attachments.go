@@ -3,19 +3,20 @@ package stdio
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
 	"path/filepath"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-	"github.com/tidwall/gjson"
 
 	"parley/internal/api"
 	"parley/internal/core/message"
+	"parley/internal/jsonio"
 	"parley/internal/refusal"
 )
 
@@ -23,13 +24,12 @@ import (
 // those ids even if it fails.
 func (s *Server) attach(ctx context.Context, args arguments, progress *progress) (uploaded []uuid.UUID, err error) {
 	// Like the server, it takes one file alone, and a list that was encoded as a string.
-	list := args.get("attachments")
-	encoded := strings.TrimSpace(list.String())
+	encoded := args.text("attachments")
 	if !strings.HasPrefix(encoded, "[") {
 		encoded = "[" + encoded + "]"
 	}
 	var files []arguments
-	if json.Unmarshal([]byte(encoded), &files) != nil {
+	if json.Unmarshal([]byte(encoded), &files, jsonio.Lenient) != nil {
 		return nil, nil //nolint:nilerr // the server says what is wrong with it
 	}
 	changed := false
@@ -118,13 +118,17 @@ func (s *Server) save(ctx context.Context, t tool, args arguments, progress *pro
 	answered, err := s.forward(ctx, t, args)
 	if err != nil {
 		return nil, err
-	} else if gjson.GetBytes(answered, "isError").Bool() {
+	}
+	var read struct {
+		IsError bool                `json:"isError"`
+		Page    *api.AttachmentPage `json:"structuredContent"`
+	}
+	if err := json.Unmarshal(answered, &read); read.IsError {
 		return s.output.standIn(answered), nil
+	} else if err != nil || read.Page == nil {
+		return nil, cmp.Or(err, errNoResult)
 	}
-	var page api.AttachmentPage
-	if err := json.Unmarshal([]byte(gjson.GetBytes(answered, "structuredContent").Raw), &page); err != nil {
-		return nil, err
-	}
+	page := read.Page
 	content, err := s.download(ctx, page.ID.String(), progress)
 	if err != nil {
 		return nil, err
@@ -137,6 +141,6 @@ func (s *Server) save(ctx context.Context, t tool, args arguments, progress *pro
 	result, err := json.Marshal(object{
 		"id": page.ID, "message": page.Message, "label": page.Label, "safety_flags": page.SafetyFlags, "type": page.Type,
 		"size": size, "path": path, "untrusted": object{"name": page.Untrusted.Name},
-	})
-	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(result)}}, StructuredContent: json.RawMessage(result)}, err
+	}, jsonio.Stable)
+	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(result)}}, StructuredContent: jsontext.Value(result)}, err
 }

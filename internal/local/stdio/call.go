@@ -4,18 +4,18 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-	"github.com/tidwall/gjson"
 
 	"parley/internal/api"
+	"parley/internal/jsonio"
 	"parley/internal/local/client"
 	"parley/internal/refusal"
 )
@@ -29,24 +29,41 @@ const (
 	longestRefusal = 4 << 10
 )
 
+var errNoResult = errors.New("the server's answer holds no result")
+
 // arguments stay as the model wrote them, so that the server is their only judge.
-type arguments map[string]json.RawMessage
+type arguments map[string]jsontext.Value
 
-func (a arguments) get(name string) gjson.Result { return gjson.ParseBytes(a[name]) }
-
-func (a arguments) text(name string) string { return strings.TrimSpace(a.get(name).String()) }
+// text is a string's content, nothing for null, and any other value as JSON.
+func (a arguments) text(name string) (text string) {
+	switch value := a[name]; value.Kind() {
+	case '"', 'n':
+		_ = json.Unmarshal(value, &text, jsonio.Lenient) // it has been read once
+	case '0':
+		number, _ := jsontext.AppendFormat(nil, value, jsontext.CanonicalizeRawFloats(true)) // 1.0 is 1
+		text = string(number)
+	default:
+		text = string(value)
+	}
+	return strings.TrimSpace(text)
+}
 
 func (a arguments) set(name string, value any) {
-	a[name], _ = json.Marshal(value) // this package's own values always encode
+	a[name], _ = json.Marshal(value, jsonio.Stable) // this package's own values always encode
 }
 
 // outageIn gives the refusal if a result says that the server could not finish just now.
 func outageIn(result jsontext.Value) error {
+	var failed struct {
+		IsError bool `json:"isError"`
+		Content []struct {
+			Text string `json:"text"`
+		} `json:"content"`
+	}
 	var failure api.Failure
 	// A refusal is short, and a long result is not worth reading through.
-	if len(result) < longestRefusal && gjson.GetBytes(result, "isError").Bool() &&
-		json.Unmarshal([]byte(gjson.GetBytes(result, "content.0.text").Str), &failure) == nil &&
-		failure.Error != nil && failure.Error.Code == refusal.Unavailable {
+	if len(result) < longestRefusal && json.Unmarshal(result, &failed) == nil && failed.IsError && len(failed.Content) > 0 &&
+		json.Unmarshal([]byte(failed.Content[0].Text), &failure) == nil && failure.Error != nil && failure.Error.Code == refusal.Unavailable {
 		return failure.Error
 	}
 	return nil
@@ -58,16 +75,16 @@ func (s *Server) handler(t tool) sdk.ToolHandler {
 		if failed, ok := errors.AsType[*jsonrpc.Error](err); ok {
 			return nil, failed
 		} else if err != nil {
-			text, err := json.Marshal(api.Failure{Error: refusal.From(ctx, err)})
+			text, err := json.Marshal(api.Failure{Error: refusal.From(ctx, err)}, jsonio.Stable)
 			return &sdk.CallToolResult{IsError: true, Content: []sdk.Content{&sdk.TextContent{Text: string(text)}}}, err
 		}
 		return result, nil
 	}
 }
 
-func (s *Server) call(ctx context.Context, t tool, raw json.RawMessage, progress *progress) (*sdk.CallToolResult, error) {
+func (s *Server) call(ctx context.Context, t tool, raw []byte, progress *progress) (*sdk.CallToolResult, error) {
 	var args arguments
-	if len(raw) > 0 && json.Unmarshal(raw, &args) != nil {
+	if len(raw) > 0 && json.Unmarshal(raw, &args, jsonio.Lenient) != nil {
 		return nil, refusal.New(refusal.Invalid, "The arguments must be a JSON object.")
 	} else if args == nil {
 		args = arguments{}
@@ -103,14 +120,15 @@ func (s *Server) forward(ctx context.Context, t tool, args arguments) (answered 
 	if err != nil {
 		return answered, err
 	}
-	started, wait, pause := time.Now(), min(args.get("wait_seconds").Int(), int64(lastRetry.Seconds())), client.Pause(ctx)
+	asked, _ := strconv.ParseFloat(args.text("wait_seconds"), 64) // the server says what is wrong with it
+	started, wait, pause := time.Now(), int64(min(asked, lastRetry.Seconds())), client.Pause(ctx)
 	var failedAt time.Time
 	mayHaveArrived := false
 	for {
 		answered = nil
 		if err = remote.Forward(ctx, "tools/call", object{"name": t.Name, "arguments": args}, &answered); err == nil {
 			if answered.Kind() != '{' || !bytes.ContainsRune(answered, '"') {
-				return nil, errors.New("the server's answer holds no result")
+				return nil, errNoResult
 			} else if err = outageIn(answered); err == nil {
 				s.Called()
 			}

@@ -12,10 +12,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"parley/internal/core/message"
+	"parley/internal/jsonio"
 )
-
-// What is wrong inside a model's arguments is for the server to say.
-var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
 // input answers each line that is not a JSON-RPC message, and passes the others on. The SDK would
 // stop at the first, and a harness does not start a server twice.
@@ -64,14 +62,15 @@ func (in *input) readLine() (line []byte, err error) {
 	}
 }
 
+// faultIn leaves it to the server to say what is wrong inside a model's arguments.
 func faultIn(line jsontext.Value) *jsonrpc.Error {
 	if len(line) > message.MaxRequestBytes {
 		return &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: fmt.Sprintf("The request is over the limit of %d bytes. Attach a file by its path.", message.MaxRequestBytes)}
-	} else if !line.IsValid(lenient) {
+	} else if !line.IsValid(jsonio.Lenient) {
 		return &jsonrpc.Error{Code: jsonrpc.CodeParseError, Message: "The request is not valid JSON."}
 	}
 	var batch []jsontext.Value
-	if line.Kind() != '[' || json.Unmarshal(line, &batch, lenient) != nil || len(batch) == 0 {
+	if line.Kind() != '[' || json.Unmarshal(line, &batch, jsonio.Lenient) != nil || len(batch) == 0 {
 		batch = []jsontext.Value{line}
 	}
 	for _, one := range batch {
@@ -86,11 +85,11 @@ func (in *input) answer(line []byte, fault *jsonrpc.Error) error {
 	var request struct {
 		ID jsontext.Value `json:"id"`
 	}
-	_ = json.Unmarshal(line, &request, lenient) // a request that was cut may still have begun with its id
+	_ = json.Unmarshal(line, &request, jsonio.Lenient) // a request that was cut may still have begun with its id
 	if kind := request.ID.Kind(); kind != '"' && kind != '0' {
 		request.ID = nil
 	}
-	answer, err := json.Marshal(map[string]any{"jsonrpc": "2.0", "id": request.ID, "error": fault}, lenient)
+	answer, err := json.Marshal(map[string]any{"jsonrpc": "2.0", "id": request.ID, "error": fault}, jsonio.Lenient)
 	if err == nil {
 		_, err = in.answers.Write(append(answer, '\n'))
 	}

@@ -1,11 +1,11 @@
 package stdio
 
 import (
-	"encoding/json"
-
+	"github.com/go-json-experiment/json"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"parley/internal/api"
+	"parley/internal/jsonio"
 )
 
 type object = map[string]any
@@ -20,7 +20,7 @@ type tool struct {
 
 // adapt adds path and save to a copy of a tool. ok is false for one that the SDK would panic on.
 func adapt(original *sdk.Tool) (t tool, ok bool) {
-	encoded, err := json.Marshal(original)
+	encoded, err := json.Marshal(original, jsonio.Stable)
 	if err != nil || json.Unmarshal(encoded, &t.Tool) != nil || t.Tool == nil {
 		return t, false
 	}

@@ -2,13 +2,14 @@ package backup
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"parley/internal/ops/disk"
 )

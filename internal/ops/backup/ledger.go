@@ -3,7 +3,6 @@ package backup
 import (
 	"bufio"
 	"compress/gzip"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,12 +10,17 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"parley/internal/jsonio"
 )
 
 // ledger is the rows of the tables that ledger_tables() names, as JSON. Gzip supplies its checksum.
 type ledger struct {
 	header
-	Tables map[string]json.RawMessage `json:"tables"`
+	Tables map[string]jsontext.Value `json:"tables"`
 }
 
 // ledgerName holds the installation's id, so that a server started on a fresh database cannot
@@ -60,7 +64,7 @@ func readLedger(path string) (l ledger, err error) {
 	if err != nil {
 		return l, err
 	}
-	return l, json.Unmarshal(text, &l)
+	return l, json.Unmarshal(text, &l, jsonio.Lenient)
 }
 
 // generationOf reads only a ledger's first line. It is 0 for one that is missing or damaged.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -13,10 +12,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"parley/internal/db"
+	"parley/internal/jsonio"
 )
 
 const (
@@ -203,7 +204,7 @@ func (w *LedgerWriter) zip(text []byte) []byte {
 }
 
 func (w *LedgerWriter) assemble(file io.Writer, h header) error {
-	opening, err := json.Marshal(h)
+	opening, err := json.Marshal(h, jsonio.Stable)
 	if err != nil {
 		return err
 	}

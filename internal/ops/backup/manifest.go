@@ -3,7 +3,6 @@ package backup
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,9 +12,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
 	"parley/internal/db"
+	"parley/internal/jsonio"
 )
 
 const (
@@ -71,7 +73,7 @@ type table struct {
 func (t table) path(dir string) string { return filepath.Join(dir, filepath.Base(t.Name)+".copy") }
 
 func (m manifest) write(dir string) error {
-	text, err := json.MarshalIndent(m, "", " ")
+	text, err := json.Marshal(m, jsonio.Stable, jsontext.WithIndent(" "))
 	if err != nil {
 		return err
 	}

@@ -3,13 +3,13 @@ package backup
 import (
 	"context"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -38,9 +38,9 @@ func Check(dir string, ledgerDirs []string, ring *keyring.Ring) (c Checked, err 
 		return c, err
 	}
 	var vaults []struct {
-		ID      int64 `json:"account_id"`
-		Version int   `json:"key_version"`
-		Wrapped string
+		ID      int64  `json:"account_id"`
+		Version int    `json:"key_version"`
+		Wrapped string `json:"wrapped"`
 	}
 	if err := json.Unmarshal(c.ledger.Tables["vaults"], &vaults); err != nil {
 		return c, fmt.Errorf("reading the ledger's keys: %w", err)

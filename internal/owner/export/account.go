@@ -3,13 +3,15 @@ package export
 import (
 	"archive/zip"
 	"context"
-	"encoding/json"
 	"math"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"parley/internal/auth/caller"
 	"parley/internal/core/agent"
 	"parley/internal/db"
 	"parley/internal/delivery/outside"
+	"parley/internal/jsonio"
 	"parley/internal/owner/activity"
 	"parley/internal/refusal"
 )
@@ -50,9 +52,7 @@ func (e export) account(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	encoder := json.NewEncoder(file)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(row.Facts); err != nil {
+	if err := jsonio.WriteLine(file, row.Facts, jsontext.WithIndent("  ")); err != nil {
 		return err
 	}
 	return e.list("agents.json", func(add func(any) error) error {

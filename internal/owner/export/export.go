@@ -4,15 +4,16 @@ package export
 import (
 	"archive/zip"
 	"context"
-	"encoding/json"
 	"io"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
 	"parley/internal/auth/caller"
 	"parley/internal/core/message"
 	"parley/internal/db"
+	"parley/internal/jsonio"
 )
 
 const (
@@ -52,14 +53,13 @@ func (e export) list(name string, fill func(add func(item any) error) error) err
 	if _, err := io.WriteString(file, "[\n"); err != nil {
 		return err
 	}
-	encoder, separator := json.NewEncoder(file), " "
-	encoder.SetEscapeHTML(false)
+	separator := " "
 	if err := fill(func(item any) error {
 		if _, err := io.WriteString(file, separator); err != nil {
 			return err
 		}
 		separator = ","
-		return encoder.Encode(item)
+		return jsonio.WriteLine(file, item, jsontext.EscapeForHTML(false))
 	}); err != nil {
 		return err
 	}

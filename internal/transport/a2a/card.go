@@ -16,10 +16,11 @@ import (
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/a2aproject/a2a-go/v2/a2acompat/a2av0"
 	"github.com/a2aproject/a2a-go/v2/a2asrv"
-	json "github.com/go-json-experiment/json/v1"
+	"github.com/go-json-experiment/json"
 
 	"parley/internal/auth/caller"
 	"parley/internal/core/agent"
+	"parley/internal/jsonio"
 )
 
 // A card has no metadata, so its score and flags are the parameters of an extension.
@@ -59,7 +60,7 @@ func (t *Transport) encodedCard(r *http.Request) (encoded []byte, err error) {
 	if err != nil {
 		return nil, err
 	} else if strings.HasPrefix(askedVersion(r), "1") {
-		return json.Marshal(card)
+		return json.Marshal(card, jsonio.Stable)
 	}
 	return inBothVersions(ctx, card)
 }
@@ -71,7 +72,7 @@ func inBothVersions(ctx context.Context, card *sdk.AgentCard) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	schemes, err := json.Marshal(map[string]any{"securitySchemes": card.SecuritySchemes})
+	schemes, err := json.Marshal(map[string]any{"securitySchemes": card.SecuritySchemes}, jsonio.Stable)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +83,7 @@ func inBothVersions(ctx context.Context, card *sdk.AgentCard) ([]byte, error) {
 	for name, scheme := range both["securitySchemes"].(map[string]any) {
 		maps.Copy(scheme.(map[string]any), current["securitySchemes"].(map[string]any)[name].(map[string]any))
 	}
-	return json.Marshal(both)
+	return json.Marshal(both, jsonio.Stable)
 }
 
 func (handler) GetExtendedAgentCard(context.Context, *sdk.GetExtendedAgentCardRequest) (*sdk.AgentCard, error) {

@@ -7,8 +7,8 @@ import (
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/go-json-experiment/json/jsontext"
-	json "github.com/go-json-experiment/json/v1"
 
+	"parley/internal/jsonio"
 	"parley/internal/refusal"
 )
 
@@ -17,7 +17,7 @@ const rpcContentTypeNotSupported = -32005
 // hasWrongType lets JSON through under any type, since curl -d calls it a form.
 func hasWrongType(r *http.Request, body []byte) bool {
 	named, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
-	return len(body) > 0 && named != "" && !strings.HasSuffix(named, "json") && !jsontext.Value(body).IsValid(asTheSDKReads)
+	return len(body) > 0 && named != "" && !strings.HasSuffix(named, "json") && !jsontext.Value(body).IsValid(jsonio.Lenient)
 }
 
 // refuseContentType answers before the SDK can, which would call it a parse error.
@@ -32,5 +32,5 @@ func refuseContentType(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // the client may have gone
+	_ = jsonio.WriteLine(w, body) // the client may have gone
 }

@@ -7,10 +7,10 @@ import (
 	"sync/atomic"
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
-	json "github.com/go-json-experiment/json/v1"
 
 	"parley/internal/auth/caller"
 	"parley/internal/input/inline"
+	"parley/internal/jsonio"
 	"parley/internal/refusal"
 	"parley/internal/transport/bearer"
 )
@@ -93,7 +93,7 @@ func (t *Transport) turnAway(w http.ResponseWriter, r *http.Request, err error) 
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(map[string]any{"error": body}) // the client may have gone
+	_ = jsonio.WriteLine(w, map[string]any{"error": body}) // the client may have gone
 }
 
 // WriteHeader gives a refusal the status that it has in every transport. A2A has no error for 413, 429 or 503.

@@ -5,11 +5,11 @@ import (
 	"regexp"
 	"strings"
 
-	json "github.com/go-json-experiment/json/v1"
 	"github.com/google/uuid"
 
 	"parley/internal/api"
 	"parley/internal/core/message"
+	"parley/internal/jsonio"
 	"parley/internal/transport/transfer"
 )
 
@@ -55,7 +55,7 @@ func takeFile(e *exchange, r *http.Request) error {
 	}
 	e.Vouch()
 	e.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(e).Encode(struct { // the client may have gone
+	_ = jsonio.WriteLine(e, struct { // the client may have gone
 		api.Attachment
 		URL string `json:"url"`
 	}{stored, e.transport.fileURL(e.agent, stored.ID)})

@@ -9,11 +9,12 @@ import (
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/a2aproject/a2a-go/v2/a2acompat/a2av0"
-	json "github.com/go-json-experiment/json/v1"
+	"github.com/go-json-experiment/json"
 
 	"parley/internal/core/task"
 	"parley/internal/delivery/egress"
 	"parley/internal/delivery/outbox"
+	"parley/internal/jsonio"
 	"parley/internal/refusal"
 )
 
@@ -109,7 +110,7 @@ func Poster(client *http.Client) func(context.Context, task.Push, task.Task) err
 		if push.Version == string(a2av0.Version) {
 			event = a2av0.FromV1Task(bare(t))
 		}
-		body, err := json.Marshal(event)
+		body, err := json.Marshal(event, jsonio.Stable)
 		if err != nil {
 			return err
 		}

@@ -29,6 +29,7 @@ import (
 	"parley/internal/delivery/live"
 	"parley/internal/input/address"
 	"parley/internal/input/inline"
+	"parley/internal/jsonio"
 	"parley/internal/overload"
 	"parley/internal/refusal"
 	"parley/internal/transport/bearer"
@@ -138,9 +139,6 @@ func addressedAgent(r *http.Request) (string, error) {
 
 func (t *Transport) endpoint(address string) string { return agent.Endpoint(t.URL, address) }
 
-// asTheSDKReads accepts what the SDK's decoder does.
-var asTheSDKReads = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-
 // peeked is the parts of a JSON-RPC request that the SDK does not pass on.
 type peeked struct {
 	Method string `json:"method"`
@@ -150,7 +148,7 @@ type peeked struct {
 }
 
 func peek(body []byte) (request peeked) {
-	_ = json.Unmarshal(body, &request, asTheSDKReads) // the SDK reports what is wrong with it
+	_ = json.Unmarshal(body, &request, jsonio.Lenient) // the SDK reports what is wrong with it
 	return request
 }
 
@@ -161,7 +159,7 @@ func readBody(e *exchange, admitted *overload.Body) ([]byte, error) {
 		return nil, err
 	}
 	body, e.inline = inline.Extract(bytes.TrimPrefix(body, []byte("\uFEFF")), fileBytes)
-	if len(body) > 0 && !jsontext.Value(body).IsValid() && jsontext.Value(body).IsValid(asTheSDKReads) {
+	if len(body) > 0 && !jsontext.Value(body).IsValid() && jsontext.Value(body).IsValid(jsonio.Lenient) {
 		e.err = refusal.New(refusal.Invalid, "The request holds broken Unicode, or the same name twice in an object.")
 	}
 	return body, nil

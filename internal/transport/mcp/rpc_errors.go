@@ -7,6 +7,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"parley/internal/jsonio"
 )
 
 const longestErrorChars = 300
@@ -33,18 +35,17 @@ func (w *rpcErrors) Write(data []byte) (int, error) {
 		}
 		return w.Response.Write(data)
 	}
-	lenient := json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	var request struct {
 		ID jsontext.Value `json:"id"`
 	}
-	if json.Unmarshal(w.body, &request, lenient) != nil || request.ID.Kind() != '"' && request.ID.Kind() != '0' {
+	if json.Unmarshal(w.body, &request, jsonio.Lenient) != nil || request.ID.Kind() != '"' && request.ID.Kind() != '0' {
 		request.ID = nil
 	}
 	text := []rune(strings.TrimSpace(string(data)))
 	failure := jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: string(text[:min(len(text), longestErrorChars)])}
 	switch {
 	case w.status != http.StatusBadRequest:
-	case !jsontext.Value(w.body).IsValid(lenient):
+	case !jsontext.Value(w.body).IsValid(jsonio.Lenient):
 		failure.Code, failure.Message = jsonrpc.CodeParseError, "The request is not valid JSON."
 	case strings.HasPrefix(failure.Message, "JSON RPC not handled"):
 		if failure.Code = jsonrpc.CodeMethodNotFound; request.ID != nil {
@@ -57,5 +58,5 @@ func (w *rpcErrors) Write(data []byte) (int, error) {
 		Version string         `json:"jsonrpc"`
 		ID      jsontext.Value `json:"id"`
 		Error   jsonrpc.Error  `json:"error"`
-	}{"2.0", request.ID, failure}, lenient)
+	}{"2.0", request.ID, failure}, jsonio.Lenient)
 }

@@ -1,11 +1,11 @@
 package web
 
 import (
-	"encoding/json"
 	"net/url"
 	"strings"
 
 	"parley/internal/auth/signin"
+	"parley/internal/jsonio"
 	"parley/internal/transport/web/page"
 )
 
@@ -61,7 +61,7 @@ func (v *visit) enter(cookie, next string) error {
 func (v *visit) passkeyOptions(options any, err error) error {
 	if err == nil {
 		v.w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(v.w).Encode(options) // the visitor may have gone
+		_ = jsonio.WriteLine(v.w, options) // the visitor may have gone
 	}
 	return err
 }
