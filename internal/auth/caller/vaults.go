@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/binary"
+	"errors"
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
@@ -31,6 +32,18 @@ func (g *Gate) Unwrap(w WrappedVault) (*keyring.Vault, error) {
 	}
 	g.vaults.Add(w.ID, vault)
 	return vault, nil
+}
+
+// ScanVault reads a row that ends in a vault's account_id, key_version and wrapped, and opens that vault.
+// The columns before those go into the others. With no row, there is no vault and no error.
+func (g *Gate) ScanVault(row pgx.Row, others ...any) (*keyring.Vault, error) {
+	var w WrappedVault
+	if err := row.Scan(append(others, &w.ID, &w.Version, &w.Wrapped)...); errors.Is(err, pgx.ErrNoRows) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return g.Unwrap(w)
 }
 
 // Unwrap opens another account's keys, which the database has handed to this caller.

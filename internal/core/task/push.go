@@ -2,11 +2,9 @@ package task
 
 import (
 	"context"
-	"errors"
 
 	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
-	"github.com/jackc/pgx/v5"
 
 	"parley/internal/auth/caller"
 	"parley/internal/db"
@@ -74,18 +72,12 @@ func PushSender(gate *caller.Gate, post func(context.Context, Push, Task) error)
 			return err
 		}
 		var sealed []byte
-		var wrapped caller.WrappedVault
-		err := notice.DB.QueryRow(ctx, `
+		row := notice.DB.QueryRow(ctx, `
 			SELECT p.sealed, v.account_id, v.key_version, v.wrapped FROM task_pushes p
 			JOIN credentials c ON c.id = p.credential_id JOIN vaults v ON v.account_id = c.account_id
-			WHERE p.id = $1 AND still_counts(c.id)`, notice.Target).Scan(&sealed, &wrapped.ID, &wrapped.Version, &wrapped.Wrapped)
-		if errors.Is(err, pgx.ErrNoRows) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		vault, err := gate.Unwrap(wrapped)
-		if err != nil {
+			WHERE p.id = $1 AND still_counts(c.id)`, notice.Target)
+		vault, err := gate.ScanVault(row, &sealed)
+		if vault == nil {
 			return err
 		}
 		push, err := openPush(vault, t.ID, sealed)

@@ -11,7 +11,6 @@ import (
 
 	webpush "github.com/SherClockHolmes/webpush-go"
 	"github.com/go-json-experiment/json"
-	"github.com/jackc/pgx/v5"
 
 	"parley/internal/auth/caller"
 	"parley/internal/delivery/egress"
@@ -89,31 +88,24 @@ func (c *Channels) PushSender(gate *caller.Gate) outbox.Sender {
 			signedIn bool
 			news     *due
 			sealed   []byte
-			wrapped  caller.WrappedVault
 		)
-		err := notice.DB.QueryRow(ctx, `
+		row := notice.DB.QueryRow(ctx, `
 			SELECT is_signed_in(d.credential_id),
 			       CASE WHEN still_counts(d.credential_id) THEN due_alert($2, d.credential_id, d.account_id, d.told, d.alerted_at) END,
 			       d.sealed, v.account_id, v.key_version, v.wrapped
-			FROM push_devices d JOIN vaults v USING (account_id) WHERE d.credential_id = $1`, notice.Target, PushKind).
-			Scan(&signedIn, &news, &sealed, &wrapped.ID, &wrapped.Version, &wrapped.Wrapped)
+			FROM push_devices d JOIN vaults v USING (account_id) WHERE d.credential_id = $1`, notice.Target, PushKind)
+		vault, err := gate.ScanVault(row, &signedIn, &news, &sealed)
 		drop := func() error {
 			_, err := notice.DB.Exec(ctx, `DELETE FROM push_devices WHERE credential_id = $1 AND sealed = $2`, notice.Target, sealed)
 			return err
 		}
 		switch {
-		case errors.Is(err, pgx.ErrNoRows):
-			return nil
-		case err != nil:
+		case vault == nil:
 			return err
 		case !signedIn:
 			return drop()
 		case news == nil:
 			return nil
-		}
-		vault, err := gate.Unwrap(wrapped)
-		if err != nil {
-			return err
 		}
 		device, err := keyring.JSON[Device](vault.Open(caller.RowID(notice.Target), deviceField, sealed))
 		if err != nil {

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
-	"github.com/jackc/pgx/v5"
 
 	"parley/internal/auth/caller"
 	"parley/internal/delivery/live"
@@ -26,24 +25,17 @@ const (
 func (c *Channels) ServiceSender(gate *caller.Gate, hub *live.Hub) outbox.Sender {
 	return func(ctx context.Context, notice outbox.Notice) error {
 		var (
-			kind    string
-			news    *due
-			sealed  []byte
-			wrapped caller.WrappedVault
+			kind   string
+			news   *due
+			sealed []byte
 		)
 		isTest := notice.Kind == ServiceTestKind
-		err := notice.DB.QueryRow(ctx, `
+		row := notice.DB.QueryRow(ctx, `
 			SELECT s.kind, CASE WHEN NOT $3 AND suspended_since(s.account_id) IS NULL THEN due_alert($2, s.id, s.account_id, s.told, s.alerted_at) END,
 			       s.sealed, v.account_id, v.key_version, v.wrapped
-			FROM notice_services s JOIN vaults v USING (account_id) WHERE s.id = $1`, notice.Target, ServiceKind, isTest).
-			Scan(&kind, &news, &sealed, &wrapped.ID, &wrapped.Version, &wrapped.Wrapped)
-		if errors.Is(err, pgx.ErrNoRows) {
-			return nil
-		} else if err != nil || news == nil && !isTest {
-			return err
-		}
-		vault, err := gate.Unwrap(wrapped)
-		if err != nil {
+			FROM notice_services s JOIN vaults v USING (account_id) WHERE s.id = $1`, notice.Target, ServiceKind, isTest)
+		vault, err := gate.ScanVault(row, &kind, &news, &sealed)
+		if vault == nil || news == nil && !isTest {
 			return err
 		}
 		endpoint, err := openEndpoint(vault, kind, sealed)
@@ -57,7 +49,7 @@ func (c *Channels) ServiceSender(gate *caller.Gate, hub *live.Hub) outbox.Sender
 		}
 		failure := c.post(ctx, kind, endpoint, text, c.URL.String()+path)
 		err = noteTried(ctx, notice, news, failure)
-		hub.Publish([]int64{wrapped.ID})
+		hub.Publish([]int64{vault.ID})
 		if isTest { // its owner is watching, and can press the button again
 			return err
 		}

@@ -33,21 +33,14 @@ func (h *Hooks) Sender(gate *caller.Gate) outbox.Sender {
 			suspended       bool
 			sealed          []byte
 			found           pending
-			wrapped         caller.WrappedVault
 		)
-		err := notice.DB.QueryRow(ctx, `
+		row := notice.DB.QueryRow(ctx, `
 			SELECT w.agent_id, is_live(w), w.expires_at <= now(), suspended_since(w.account_id) IS NOT NULL,
 			       w.sealed, next_events(w.agent_id, w.session, w.position, w.page_end, 2, w.told),
 			       v.account_id, v.key_version, v.wrapped
-			FROM webhooks w JOIN vaults v USING (account_id) WHERE w.id = $1`, notice.Target).
-			Scan(&agent, &isLive, &expired, &suspended, &sealed, &found, &wrapped.ID, &wrapped.Version, &wrapped.Wrapped)
-		if errors.Is(err, pgx.ErrNoRows) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		vault, err := gate.Unwrap(wrapped)
-		if err != nil {
+			FROM webhooks w JOIN vaults v USING (account_id) WHERE w.id = $1`, notice.Target)
+		vault, err := gate.ScanVault(row, &agent, &isLive, &expired, &suspended, &sealed, &found)
+		if vault == nil {
 			return err
 		}
 		t, err := openTarget(vault, agent, sealed)
