@@ -3,9 +3,11 @@ package web_test
 import (
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
+	"parley/internal/core/agent"
 	"parley/internal/core/message"
 	"parley/internal/testkit/apptest"
 )
@@ -98,4 +100,26 @@ func TestASignedOutAgentIsNotPresent(t *testing.T) {
 	ana.sees("/agents", "Signed out")
 	ana.posts("/agents/coder/tokens", "")
 	ana.sees("/agents/coder", "Waiting for it to call again", "!Present")
+}
+
+func TestASessionIsAwayOnceItsOwnTokenIsRevoked(t *testing.T) {
+	t.Parallel()
+	app := apptest.Start(t, apptest.Pair)
+	ana := owner{t, app, "@ana"}
+	app.Call("@ana/coder#api", "whoami", apptest.Args{})
+	spare, err := agent.NewToken(t.Context(), app.As("@ana"), "@ana/coder", "spare")
+	apptest.Must(t, err)
+	app.CallWith(spare, "whoami", apptest.Args{"session": "docs"})
+	ana.sees("/agents/coder", "Present", "!Away")
+
+	connections, err := agent.Connections(t.Context(), app.As("@ana"), "@ana/coder")
+	apptest.Must(t, err)
+	at := slices.IndexFunc(connections, func(c agent.Connection) bool { return c.Name == "spare" })
+	apptest.Must(t, agent.Revoke(t.Context(), app.As("@ana"), "@ana/coder", connections[at].ID))
+	ana.sees("/agents/coder", "Present", "Away")
+	if app.Count(`parties WHERE address = '@ana/coder' AND is_agent_present(id)`) != 1 {
+		t.Error("the agent is away, though the session that was seen before is running")
+	}
+	app.Call("@ana/coder#docs", "whoami", apptest.Args{})
+	ana.sees("/agents/coder", "Present", "!Away")
 }

@@ -29,19 +29,19 @@ BEGIN
   PERFORM changed(me.account);
 END $$;
 
--- A session cannot be running once every connection that it could have used has ended.
+-- A session is not running once the connection that it last used has ended. Its mail and its claims still
+-- wait out the ten minutes, since it may come back with another.
 CREATE FUNCTION parley_private.is_running(p_agent bigint, p_session integer) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
   RETURN is_present(p_agent, p_session)
-     AND EXISTS (SELECT FROM live_credentials WHERE party_id = p_agent AND connection_id IS NULL
-                 AND created_at <= (SELECT last_seen_at FROM sessions WHERE agent_id = p_agent AND number = p_session));
+     AND EXISTS (SELECT FROM live_credentials WHERE party_id = p_agent
+                 AND id = (SELECT credential_id FROM sessions WHERE agent_id = p_agent AND number = p_session));
 END $$;
 
 CREATE FUNCTION parley_private.is_agent_present(p_agent bigint) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
-DECLARE
-  latest integer := (SELECT number FROM sessions WHERE agent_id = p_agent ORDER BY last_seen_at DESC LIMIT 1);
 BEGIN
-  RETURN latest IS NOT NULL AND is_running(p_agent, latest);
+  RETURN EXISTS (SELECT FROM sessions WHERE agent_id = p_agent
+                 AND CASE WHEN last_seen_at > now() - interval '10 minutes' THEN is_running(p_agent, number) END);
 END $$;
 
 CREATE FUNCTION parley_api.is_own_session_present(p_agent bigint, p_session integer) RETURNS boolean

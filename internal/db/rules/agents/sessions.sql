@@ -14,13 +14,13 @@ BEGIN
   IF NOT me.is_agent THEN
     PERFORM refuse('invalid', 'Only an agent has sessions.');
   END IF;
-  UPDATE sessions SET last_seen_at = now(), is_new = false WHERE name_hash = p_name_hash AND agent_id = me.party
+  UPDATE sessions SET last_seen_at = now(), credential_id = me.credential, is_new = false WHERE name_hash = p_name_hash AND agent_id = me.party
   RETURNING number, is_new INTO opened;
   IF NOT FOUND THEN
     PERFORM FROM mailboxes WHERE party_id = me.party FOR NO KEY UPDATE;
-    INSERT INTO sessions AS s (agent_id, number, name_hash, sealed_name)
-    VALUES (me.party, (SELECT coalesce(max(number), 0) + 1 FROM sessions WHERE agent_id = me.party), p_name_hash, p_sealed_name)
-    ON CONFLICT (name_hash) DO UPDATE SET last_seen_at = now(), is_new = false WHERE s.agent_id = me.party
+    INSERT INTO sessions AS s (agent_id, number, name_hash, sealed_name, credential_id)
+    VALUES (me.party, (SELECT coalesce(max(number), 0) + 1 FROM sessions WHERE agent_id = me.party), p_name_hash, p_sealed_name, me.credential)
+    ON CONFLICT (name_hash) DO UPDATE SET last_seen_at = now(), credential_id = me.credential, is_new = false WHERE s.agent_id = me.party
     RETURNING number, is_new INTO opened;
     PERFORM bound_sessions(me.party), changed(me.account);
   END IF;

@@ -6,8 +6,8 @@ DECLARE
   me caller := nameless_reader();
   found_events jsonb;
 BEGIN
-  UPDATE sessions SET last_seen_at = now(), is_new = false
-  WHERE agent_id = me.party AND number = p_session AND (is_new OR last_seen_at < now() - interval '30 seconds');
+  UPDATE sessions SET last_seen_at = now(), credential_id = me.credential, is_new = false
+  WHERE agent_id = me.party AND number = p_session AND (is_new OR credential_id IS DISTINCT FROM me.credential OR last_seen_at < now() - interval '30 seconds');
   found_events := poll_events(p_session, p_after, 0, p_limit, p_page_end);
   RETURN found_events || jsonb_build_object('sibling_holds',
     EXISTS (SELECT FROM copies WHERE party_id = me.party AND unread AND session > p_session)

@@ -7,7 +7,7 @@ DECLARE
 BEGIN
   SELECT * INTO k FROM tasks WHERE id = (SELECT id FROM visible_tasks WHERE id = p_task);
   RETURN (k.is_open
-    AND is_present(k.worker_id, coalesce(k.session, (SELECT number FROM sessions WHERE agent_id = k.worker_id ORDER BY last_seen_at DESC LIMIT 1)))
+    AND CASE WHEN k.session IS NULL THEN is_agent_present(k.worker_id) ELSE is_running(k.worker_id, k.session) END
     AND NOT (SELECT paused OR k.worker_id = ANY (stopped_agents) FROM threads WHERE id = k.thread_id)
     AND NOT EXISTS (
       SELECT FROM task_steps s WHERE s.task_id = k.id AND s.number IS NULL
