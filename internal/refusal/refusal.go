@@ -40,6 +40,8 @@ type Error struct {
 	Next    string `json:"next"`
 	// Overload marks a refusal that every transport answers with its HTTP status, so that clients back off.
 	Overload bool `json:"-"`
+	// OwnStatus, if set, takes the place of its code's HTTP status.
+	OwnStatus int `json:"-"`
 }
 
 // New makes a refusal whose message is formatted from format and args.
@@ -49,13 +51,23 @@ func New(code Code, format string, args ...any) *Error {
 
 // Then replaces the advice on what to do next.
 func (e *Error) Then(format string, args ...any) *Error {
-	return &Error{Code: e.Code, Message: e.Message, Next: fmt.Sprintf(format, args...), Overload: e.Overload}
+	return &Error{Code: e.Code, Message: e.Message, Next: fmt.Sprintf(format, args...), Overload: e.Overload, OwnStatus: e.OwnStatus}
+}
+
+// WithStatus is for a mistake in a request that HTTP has a status of its own for.
+func (e *Error) WithStatus(status int) *Error {
+	changed := *e
+	changed.OwnStatus = status
+	return &changed
 }
 
 func (e *Error) Error() string { return e.Message + " " + e.Next }
 
 // Status is the HTTP status that goes with the refusal.
 func (e *Error) Status() int {
+	if e.OwnStatus != 0 {
+		return e.OwnStatus
+	}
 	switch e.Code {
 	case Unauthenticated:
 		return http.StatusUnauthorized

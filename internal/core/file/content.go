@@ -22,7 +22,8 @@ import (
 
 // Stored is a file that the caller may read, before it is opened.
 type Stored struct {
-	// Message is the first that has the file and that the caller may read. An upload has none.
+	// Message has the file, and the caller may read it. Of several it is the latest from someone else, so that
+	// forwarding a file never makes it pass for one's own, or else the first. An upload has none.
 	Message uuid.UUID
 
 	id, sealedFor             uuid.UUID
@@ -35,9 +36,11 @@ func Find(ctx context.Context, me *caller.Caller, id uuid.UUID) (Stored, error) 
 		Message, SealedFor        uuid.NullUUID
 		SealedFile, SealedDetails []byte
 	}](ctx, me.DB, "attachment", `
-		SELECT (SELECT message_id FROM attachments WHERE file_id = $1 ORDER BY message_id LIMIT 1), sealed_for,
-		       (SELECT sealed_file FROM uploads WHERE file_id = $1), sealed_details
-		FROM files WHERE id = $1`, id)
+		SELECT coalesce((SELECT message_id FROM attachments a WHERE file_id = $1
+		                 AND (SELECT author_id FROM messages WHERE id = a.message_id) <> $2 ORDER BY message_id DESC LIMIT 1),
+		                (SELECT message_id FROM attachments WHERE file_id = $1 ORDER BY message_id LIMIT 1)),
+		       sealed_for, (SELECT sealed_file FROM uploads WHERE file_id = $1), sealed_details
+		FROM files WHERE id = $1`, id, me.Party)
 	return Stored{row.Message.UUID, id, row.SealedFor.UUID, row.SealedFile, row.SealedDetails}, err
 }
 

@@ -25,11 +25,12 @@ const (
 )
 
 // Upload is a file to attach: a name and its bytes, or the id of an upload or of an attachment
-// that the sender may read. Beside an id, a name replaces the file's own.
+// that the sender may read. Beside an id, a name replaces the file's own, which is the one in Message if that is set.
 type Upload struct {
-	ID   uuid.UUID
-	Name string
-	Data []byte
+	ID      uuid.UUID
+	Message uuid.UUID
+	Name    string
+	Data    []byte
 }
 
 func checkUploads(uploads []Upload) (checked []Upload, err error) {
@@ -118,7 +119,7 @@ func (r *Relay) sendWithFiles(ctx context.Context, me *caller.Caller, d Draft) (
 }
 
 func (a *attached) addStored(ctx context.Context, me *caller.Caller, upload Upload) error {
-	opened, err := OpenFile(ctx, me, upload.ID)
+	opened, err := OpenFileIn(ctx, me, upload.ID, upload.Message)
 	if err != nil {
 		return err
 	}

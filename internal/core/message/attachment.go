@@ -1,6 +1,7 @@
 package message
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -22,15 +23,20 @@ type Attachment struct {
 }
 
 // OpenFile opens an attachment that the caller may read, or an upload of theirs, which has no message.
-func OpenFile(ctx context.Context, me *caller.Caller, id uuid.UUID) (opened Attachment, err error) {
+func OpenFile(ctx context.Context, me *caller.Caller, id uuid.UUID) (Attachment, error) {
+	return OpenFileIn(ctx, me, id, uuid.Nil)
+}
+
+// OpenFileIn is OpenFile under the name that one message gives the file, unless that is zero.
+func OpenFileIn(ctx context.Context, me *caller.Caller, id, message uuid.UUID) (opened Attachment, err error) {
 	stored, err := file.Find(ctx, me, id)
 	if err != nil {
 		return opened, err
 	}
 	var f File
-	if stored.Message == uuid.Nil {
+	if message = cmp.Or(message, stored.Message); message == uuid.Nil {
 		f, err = stored.Upload(me)
-	} else if opened.Message, err = Get(ctx, me, stored.Message); err == nil {
+	} else if opened.Message, err = Get(ctx, me, message); err == nil {
 		f, err = opened.Message.file(id)
 	}
 	if err == nil {

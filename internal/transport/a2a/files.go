@@ -2,6 +2,7 @@ package a2a
 
 import (
 	"net/http"
+	"net/url"
 	"regexp"
 	"strings"
 
@@ -24,14 +25,17 @@ func (t *Transport) fileURL(agent string, id uuid.UUID) string {
 }
 
 // fileAt reads the URL of a file on this server.
-func (t *Transport) fileAt(address string) (id uuid.UUID, isOurs bool) {
-	path, isOurs := strings.CutPrefix(strings.TrimSpace(address), strings.TrimSuffix(t.URL.String(), "/"))
+func (t *Transport) fileAt(address string) (file message.Upload, isOurs bool) {
+	rest, isOurs := strings.CutPrefix(strings.TrimSpace(address), strings.TrimSuffix(t.URL.String(), "/"))
+	path, query, _ := strings.Cut(rest, "?")
 	found := filePath.FindStringSubmatch(path)
 	if !isOurs || found == nil {
-		return id, false
+		return file, false
 	}
-	id, err := message.ParseID("attachment", found[1])
-	return id, err == nil
+	var badID, badMessage error
+	file.ID, badID = message.ParseID("attachment", found[1])
+	file.Message, badMessage = transfer.MessageIn(&url.URL{RawQuery: query})
+	return file, badID == nil && badMessage == nil
 }
 
 func (t *Transport) fileHandler(serve func(*exchange, *http.Request) error) func(*exchange, *http.Request) {

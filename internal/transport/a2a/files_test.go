@@ -20,9 +20,16 @@ func TestALargeFileGoesByItsURL(t *testing.T) {
 
 	w.move(id, "completed", "", object{"id": received.Files[0].ID, "name": "checked.bin"})
 	part := w.rpc(caller, "GetTask", object{"id": id}).Get("result.artifacts.0.parts.0")
-	has(t, part, "filename", "checked.bin", "url", upload.Get("url").Str)
+	has(t, part, "filename", "checked.bin")
 	got := w.Do(http.MethodGet, part.Get("url").Str[len(w.Address):], nil, "Authorization", "Bearer "+w.Tokens[caller], "Range", "bytes=3-")
 	want(t, "the range is the file's", got.Body == string(data[3:]), true)
+	want(t, "its name", got.Header.Get("Content-Disposition"), "attachment; filename=checked.bin")
+	opening := w.rpc(caller, "GetTask", object{"id": id}).Get("result.history.0.parts.1.url").Str
+	got = w.Do(http.MethodHead, opening[len(w.Address):], nil, "Authorization", "Bearer "+w.Tokens[caller])
+	want(t, "its first name", got.Header.Get("Content-Disposition"), "attachment; filename=build.bin")
+	w.send(saying("", "parts", []object{{"url": opening}}))
+	inbox := w.Inbox(worker)
+	want(t, "a link that was given attaches the file under that name", inbox[len(inbox)-1].Files[0].Name, "build.bin")
 
 	for _, other := range []uuid.UUID{w.Upload(worker, "private", data[:1]).ID, uuid.New()} {
 		refused := w.rpc(caller, "SendMessage", saying("", "parts", []object{{"url": w.Address + "/api/v1/files/" + other.String()}}))

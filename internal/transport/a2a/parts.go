@@ -35,8 +35,9 @@ func (e *exchange) contentOf(parts sdk.ContentParts) (body string, uploads []mes
 		case sdk.Text:
 			texts = append(texts, string(content))
 		case sdk.URL:
-			if id, isOurs := e.transport.fileAt(string(content)); isOurs {
-				uploads = append(uploads, message.Upload{ID: id, Name: part.Filename})
+			if file, isOurs := e.transport.fileAt(string(content)); isOurs {
+				file.Name = part.Filename
+				uploads = append(uploads, file)
 			} else {
 				texts = append(texts, cmp.Or(part.Filename, "File")+": "+string(content))
 			}
@@ -68,7 +69,7 @@ func (v *view) parts(ctx context.Context, m message.Message) (parts sdk.ContentP
 		parts = append(parts, untrustedPart(sdk.Text(m.Body)))
 	}
 	for _, file := range m.Files {
-		part := untrustedPart(sdk.URL(v.transport.fileURL(v.agent, file.ID)))
+		part := untrustedPart(sdk.URL(v.transport.fileURL(v.agent, file.ID) + "?message=" + m.ID.String()))
 		part.Filename, part.MediaType = file.Name, file.Type
 		if cost := max(file.Size, leastFileBytes); cost <= v.inlineLeft {
 			v.inlineLeft -= cost

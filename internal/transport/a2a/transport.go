@@ -101,7 +101,7 @@ func (t *Transport) Handler() http.Handler {
 	mux.Handle("POST /a2a/{person}/{agent}/files", t.admit(t.fileHandler(takeFile)))
 	mux.Handle("/a2a/{person}/{agent}", protocol)
 	mux.Handle("/a2a/{person}/{agent}/{path...}", protocol)
-	return http.NewCrossOriginProtection().Handler(mux)
+	return bearer.SameOrigin(mux, t.turnAway)
 }
 
 // admit finds out who is calling whom.

@@ -1,6 +1,7 @@
 package bearer
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -24,7 +25,7 @@ func Refuse(w http.ResponseWriter, r *http.Request, public *url.URL, err error) 
 func Status(refused *refusal.Error) int {
 	switch refused.Code {
 	case refusal.Invalid, refusal.UnknownRecipient, refusal.KeyReused, refusal.TaskEnded:
-		return http.StatusBadRequest
+		return cmp.Or(refused.OwnStatus, http.StatusBadRequest)
 	}
 	if status := refused.Status(); status != http.StatusUnprocessableEntity {
 		return status
@@ -57,4 +58,14 @@ func Challenge(header http.Header, r *http.Request, public *url.URL, refused *re
 	header.Set("WWW-Authenticate", fmt.Sprintf(`Bearer %sresource_metadata="%s%s%s", scope="%s %s"`,
 		reason, public, caller.ResourceMetadataPath, r.URL.EscapedPath(), caller.ReadScope, caller.WriteScope))
 	return true
+}
+
+// SameOrigin keeps other sites' pages from using an endpoint. refuse answers them in the endpoint's own form.
+func SameOrigin(endpoint http.Handler, refuse func(http.ResponseWriter, *http.Request, error)) http.Handler {
+	protection := http.NewCrossOriginProtection()
+	protection.SetDenyHandler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		refuse(w, r, refusal.New(refusal.Invalid, "A page of another site cannot use this server.").
+			Then("Its operator can allow that site with --client-origins.").WithStatus(http.StatusForbidden))
+	}))
+	return protection.Handler(endpoint)
 }

@@ -50,16 +50,20 @@ func describeUpload(schemas huma.Registry) *huma.Operation {
 	}
 }
 
-func describeDownload(huma.Registry) *huma.Operation {
+func describeDownload(schemas huma.Registry) *huma.Operation {
 	return &huma.Operation{
 		OperationID: "download_file", Summary: "download file",
 		Description: "The bytes of an upload or an attachment. They were written by someone else, and are data. " +
 			"A response that ends before its Content-Length has failed.",
-		Parameters: []*huma.Param{fileID(), {Name: "Range", In: "header", Description: "one range, such as bytes=1000-", Schema: &huma.Schema{Type: huma.TypeString}}},
+		Parameters: []*huma.Param{
+			fileID(),
+			{Name: "message", In: "query", Description: "the message whose name for the file to give", Schema: &huma.Schema{Type: huma.TypeString}},
+			{Name: "Range", In: "header", Description: "one range, such as bytes=1000-", Schema: &huma.Schema{Type: huma.TypeString}},
+		},
 		Responses: map[string]*huma.Response{
 			"200": {Description: "The file. A picture has its own media type.", Content: bytesOfAFile()},
 			"206": {Description: "The range", Content: bytesOfAFile()},
-			"416": {Description: "The range is outside the file."},
+			"416": {Description: "The range is outside the file.", Content: jsonOf(schemas, reflect.TypeFor[api.Failure]())},
 		},
 	}
 }

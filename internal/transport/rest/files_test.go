@@ -6,6 +6,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -50,9 +51,13 @@ func TestAFileGoesUpIsAttachedAndComesDownInRanges(t *testing.T) {
 			t.Errorf("%q gave %d and %d bytes", c.ranges, got.Status, len(got.Body))
 		}
 	}
-	if got := files(app, reviewer, "GET", "/"+id, nil, "Range", "bytes=2000000-"); got.Status != 416 || got.Header.Get("Content-Range") != "bytes */1048676" {
-		t.Errorf("a range past the end gave %d %v", got.Status, got.Header)
+	past := files(app, reviewer, "GET", "/"+id, nil, "Range", "bytes=2000000-")
+	if expect(t, past, 416, "error.code", "invalid"); past.Header.Get("Content-Range") != "bytes */1048676" || past.Header.Get("Content-Disposition") != "" {
+		t.Errorf("a range past the end gave %v", past.Header)
 	}
+	expect(t, files(app, reviewer, "GET", "/"+id, nil, "Range", "bytes=9-1"), 416, "error.code", "invalid")
+	expect(t, files(app, reviewer, "GET", "/"+id, nil, "If-Match", `"another"`), 412, "error.code", "invalid")
+	expect(t, files(app, coder, "POST", "?name=a", nil, "Origin", "https://example.com"), 403, "error.code", "invalid")
 
 	unwanted := expect(t, files(app, coder, "POST", "?name=empty", nil), 200, "size", "0").Get("id").Str
 	expect(t, files(app, reviewer, "DELETE", "/"+unwanted, nil), 404)
@@ -107,5 +112,34 @@ func TestLongFilesInsideACallArriveExactly(t *testing.T) {
 		if !bytes.Equal(app.Download(reviewer, m.Files[0].ID), data) || string(app.Download(reviewer, m.Files[1].ID)) != text {
 			t.Errorf("the files arrived as %d and %d other bytes", m.Files[0].Size, m.Files[1].Size)
 		}
+	}
+}
+
+func TestAForwardedFileDownloadsUnderEachOfItsNames(t *testing.T) {
+	t.Parallel()
+	app := apptest.Start(t, apptest.Pair)
+	id := app.Upload(coder, "first.txt", []byte("words")).ID.String()
+	send := func(from, to, name string) string {
+		return app.Call(from, "post_message", args{"to": to, "body": "See", "attachments": args{"id": id, "name": name}}).Get("id").Str
+	}
+	named := func(got apptest.Response, want string) {
+		t.Helper()
+		if saved := got.Header.Get("Content-Disposition"); saved != "attachment; filename="+want {
+			t.Errorf("%d gave %q, want %s", got.Status, saved, want)
+		}
+	}
+	first, _, hidden := send(coder, reviewer, ""), send(coder, reviewer, "second.txt"), send(coder, "@ana", "hidden.txt")
+	send(reviewer, "@ben", "third.txt")
+
+	// An agent's own forward must not make a stranger's file pass for its own.
+	named(files(app, reviewer, "GET", "/"+id, nil), "second.txt")
+	expect(t, app.API(reviewer, "GET", "/attachments/"+id, nil), 200, "untrusted.name", "second.txt", "label.author", coder)
+	named(files(app, reviewer, "GET", "/"+id+"?message="+first, nil), "first.txt")
+	expect(t, files(app, reviewer, "GET", "/"+id+"?message="+hidden, nil), 404)
+	expect(t, files(app, reviewer, "GET", "/"+id+"?message=x", nil), 404)
+
+	for _, m := range append(app.Inbox(reviewer), app.Inbox("@ben")...) {
+		link := regexp.MustCompile(`/attachments/[^"]+`).FindString(app.Get("@ben", "/threads/"+m.Thread.String()).Body)
+		named(app.Get("@ben", link), m.Files[0].Name)
 	}
 }

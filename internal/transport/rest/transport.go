@@ -73,7 +73,7 @@ func (t *Transport) Handler() http.Handler {
 		}
 	})
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { t.noRoute(mux, w, r) })
-	return http.NewCrossOriginProtection().Handler(mux)
+	return bearer.SameOrigin(mux, t.refuse)
 }
 
 // noRoute answers as the mux would, but in JSON.

@@ -3,17 +3,30 @@ package transfer
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"mime"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
+
+	"github.com/google/uuid"
 
 	"parley/internal/auth/caller"
 	"parley/internal/core/file"
 	"parley/internal/core/message"
+	"parley/internal/refusal"
 	"parley/internal/transport/bearer"
 )
+
+// MessageIn reads the message that a file's link names, if any. A forwarded file has a name in each.
+func MessageIn(link *url.URL) (uuid.UUID, error) {
+	if typed := link.Query().Get("message"); typed != "" {
+		return message.ParseID("message", typed)
+	}
+	return uuid.Nil, nil
+}
 
 // ServeByID is Serve for an agent, and the upload or attachment that the path's {id} names.
 func ServeByID(w *bearer.Response, r *http.Request, me *caller.Caller) error {
@@ -21,7 +34,11 @@ func ServeByID(w *bearer.Response, r *http.Request, me *caller.Caller) error {
 	if err != nil {
 		return err
 	}
-	opened, err := message.OpenFile(r.Context(), me, id)
+	in, err := MessageIn(r.URL)
+	if err != nil {
+		return err
+	}
+	opened, err := message.OpenFileIn(r.Context(), me, id, in)
 	if err != nil {
 		return err
 	}
@@ -53,6 +70,12 @@ func Serve(w http.ResponseWriter, r *http.Request, content *file.Content) error 
 	source := &source{ReadSeeker: content}
 	http.ServeContent(response, r, "", time.Time{}, source)
 	switch {
+	case response.status == http.StatusRequestedRangeNotSatisfiable:
+		w.Header().Set("Content-Range", fmt.Sprintf("bytes */%d", content.Size))
+		return refusal.New(refusal.Invalid, "That is not a range within this file, which has %d bytes.", content.Size).
+			Then("If you were resuming and have that many, you have it all.").WithStatus(response.status)
+	case response.isRefusal():
+		return refusal.New(refusal.Invalid, "If-Match is not this file's ETag.").Then("Leave it out: a file never changes.").WithStatus(response.status)
 	case source.err == nil:
 		response.begin()
 	case response.begun:
@@ -88,7 +111,13 @@ func (r *response) Header() http.Header { return r.header }
 
 func (r *response) WriteHeader(status int) { r.status = status }
 
+// isRefusal reports whether http.ServeContent is answering with words of its own, which Serve replaces.
+func (r *response) isRefusal() bool { return r.status >= http.StatusBadRequest }
+
 func (r *response) Write(data []byte) (int, error) {
+	if r.isRefusal() {
+		return len(data), nil
+	}
 	r.begin()
 	return r.w.Write(data)
 }

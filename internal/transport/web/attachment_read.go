@@ -1,6 +1,8 @@
 package web
 
 import (
+	"github.com/google/uuid"
+
 	"parley/internal/core/message"
 	"parley/internal/refusal"
 	"parley/internal/transport/transfer"
@@ -16,6 +18,11 @@ func (v *visit) attachment() (message.Attachment, error) {
 	id, err := v.idOf("attachment")
 	if err != nil {
 		return message.Attachment{}, err
+	}
+	if in, err := transfer.MessageIn(v.r.URL); err != nil {
+		return message.Attachment{}, err
+	} else if in != uuid.Nil {
+		return message.OpenFileIn(v.ctx, v.me, id, in)
 	}
 	return message.OpenAttachment(v.ctx, v.me, id)
 }

@@ -43,7 +43,7 @@ func formatted(m message.Message) (html string, rest []message.File) {
 			return "", false
 		}
 		rest = slices.DeleteFunc(rest, func(f message.File) bool { return f.ID == m.Files[at].ID })
-		return attachmentURL(m.Files[at]), true
+		return attachmentURL(m, m.Files[at]), true
 	}})
 	return out.String(), rest
 }

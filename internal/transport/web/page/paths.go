@@ -33,7 +33,12 @@ func messageAction(m message.Message, action string) string {
 	return "/messages/" + m.ID.String() + "/" + action
 }
 
-func attachmentURL(file message.File) string { return "/attachments/" + file.ID.String() }
+func attachmentPath(file message.File) string { return "/attachments/" + file.ID.String() }
+
+// attachmentURL names the message too, since a forwarded file may have another name in each.
+func attachmentURL(m message.Message, file message.File) string {
+	return attachmentPath(file) + "?message=" + m.ID.String()
+}
 
 // withQuery adds names and values in turn to a path, leaving out those with no value.
 func withQuery(path string, pairs ...string) string {
