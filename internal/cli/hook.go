@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"os"
+	"time"
 
 	"parley/internal/local/client"
 	"parley/internal/local/harness"
@@ -41,7 +42,7 @@ func (c *hook) Run(ctx context.Context) error {
 			}
 			parley := client.New(home, login, session)
 			defer parley.Close()
-			return parley.WaitUnderAnyName(ctx)
+			return (&client.Waiter{Client: parley}).WaitUnderAnyName(ctx, time.Time{})
 		},
 	})}
 }

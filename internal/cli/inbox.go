@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"os"
+	"strings"
 
 	"parley/internal/local/client"
 )
@@ -20,6 +22,9 @@ func (c *inbox) Run(ctx context.Context) error {
 	return c.with(func(parley *client.Client) error {
 		page, err := parley.List(ctx, "check_inbox",
 			given(client.Args{"folder": c.Folder, "thread": c.Thread, "after": c.After, "limit": c.Limit, "wait_seconds": c.WaitSeconds}))
+		if err == nil && c.followsOtherNames() {
+			err = parley.AddOtherNames(ctx, &page, c.Thread, c.Limit)
+		}
 		if err != nil {
 			return err
 		}
@@ -28,4 +33,10 @@ func (c *inbox) Run(ctx context.Context) error {
 		}
 		return parley.MarkRead(ctx, page.Messages)
 	})
+}
+
+// followsOtherNames is false under parley listen, which starts a run for each name.
+func (c *inbox) followsOtherNames() bool {
+	folder := strings.ToLower(strings.TrimSpace(c.Folder))
+	return (folder == "" || folder == "inbox") && c.After == "" && os.Getenv("PARLEY_COUNT") == ""
 }

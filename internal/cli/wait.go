@@ -2,9 +2,12 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"time"
 
 	"parley/internal/local/client"
@@ -26,24 +29,44 @@ func (c *wait) Run(ctx context.Context) error {
 	if c.Timeout < 0 {
 		return exit{statusUsage, errors.New("--timeout cannot be negative")}
 	}
-	var count int
+	var session string
+	var counts map[string]int
 	err := c.with(func(parley *client.Client) (err error) {
 		waiter := patientWaiter(parley)
-		waiter.StopsIfSuspended = true
-		count, err = waiter.Wait(ctx, time.Now().Add(c.Timeout))
+		session, waiter.StopsIfSuspended = parley.Session, true
+		counts, err = waiter.WaitUnderAnyName(ctx, time.Now().Add(c.Timeout))
 		return err
 	})
 	switch {
+	case len(counts) > 0:
+		return c.show(session, counts)
 	case err != nil:
 		return exit{statusWaitFailed, err}
-	case count == 0:
-		return exit{status: statusTimedOut}
-	case c.JSON:
-		fmt.Printf("{\"count\":%d}\n", count)
-	default:
-		fmt.Println(counted(count, "new message"))
 	}
-	return nil
+	return exit{status: statusTimedOut}
+}
+
+func (c *wait) show(session string, counts map[string]int) error {
+	var result struct {
+		Count  int            `json:"count"`
+		Others map[string]int `json:"other_sessions,omitempty"`
+	}
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		result.Count += counts[name]
+		switch news := counted(counts[name], "new message"); {
+		case c.JSON:
+		case name == session:
+			say("%s", news)
+		default:
+			say("%s for session %s", news, name)
+		}
+	}
+	if !c.JSON {
+		return nil
+	}
+	delete(counts, session)
+	result.Others = counts
+	return json.NewEncoder(os.Stdout).Encode(result)
 }
 
 func patientWaiter(parley *client.Client) *client.Waiter {

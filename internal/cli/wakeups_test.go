@@ -141,3 +141,48 @@ func TestListenRunsOnceForEachPage(t *testing.T) {
 		t.Fatalf("nothing was left, but it said %q", &listener.errors)
 	}
 }
+
+func answerBackend(app *apptest.App, question string) {
+	asked := app.Call("@ana/coder#api", "post_message", apptest.Args{"to": "@ben/reviewer", "body": question, "session": "backend"})
+	app.Call("@ben/reviewer", "post_message", apptest.Args{"reply_to": asked.Get("id").Str, "body": "Yes to " + question})
+}
+
+func TestWaitAndInboxFollowASessionThatTheModelNamed(t *testing.T) {
+	t.Parallel()
+	app := apptest.Start(t, apptest.Pair)
+	api := tokenShell(t, app, "@ana/coder#api")
+	answerBackend(app, "cents")
+	mustHold(t, api.run("wait", "--timeout", "0"), "1 new message for session backend\n")
+	api.staysAsleep()
+
+	// Mail for every session is one message, and not one for each name.
+	toCoder(app, "For any", false)
+	mustHold(t, api.run("wait", "--timeout", "0", "--json"), `{"count":1}`)
+	api.staysAsleep()
+	if listed := api.run("inbox", "--limit", "1"); strings.Contains(listed, "cents") {
+		t.Errorf("one message was asked for: %s", listed)
+	}
+	if listed := api.run("inbox", "--mark-read"); strings.Count(listed, "For any") != 1 || !strings.Contains(listed, "Yes to cents") {
+		t.Errorf("the inbox is %s", listed)
+	}
+	mustHold(t, api.run("inbox"), "No messages.")
+
+	waiting := api.start("", "wait", "--json")
+	app.UntilWaiting("@ana/coder")
+	answerBackend(app, "euros")
+	mustHold(t, waiting.ends(0), `{"count":1,"other_sessions":{"backend":1}}`)
+}
+
+func TestWaitLetsGoOfANamedSessionWhoseMailIsLeft(t *testing.T) {
+	t.Parallel()
+	app := apptest.Start(t, apptest.Pair)
+	api := tokenShell(t, app, "@ana/coder#api")
+	answerBackend(app, "cents")
+	api.run("wait", "--timeout", "0")
+	app.SQL(`UPDATE sessions SET used_under_at = used_under_at - interval '11 minutes', last_seen_at = last_seen_at - interval '11 minutes'`)
+	app.SQL(`UPDATE copies SET position = position - 11 * 60e6 WHERE session IS NOT NULL AND unread`)
+	if names := app.Call("@ana/coder#api", "whoami", apptest.Args{}).Get("session.untrusted.other_names"); names.Exists() {
+		t.Errorf("%s would be kept present", names)
+	}
+	mustHold(t, api.run("wait", "--timeout", "0"), "1 new message\n")
+}

@@ -29,8 +29,12 @@ func (s *Sessions) NoteUse(ctx context.Context, me *caller.Caller, number int32,
 }
 
 // OtherNames lists the sessions that were used under this one's header in the past week, latest first.
+// It leaves out one whose mail has lain unread for ten minutes since, because waiting for a session
+// keeps it present, and so would keep that mail from its siblings for good.
 func OtherNames(ctx context.Context, me *caller.Caller, name string) (names []string, err error) {
 	sessions, err := loadSessions(ctx, me, everySession+`p.id = $1 AND s.used_under = $2 AND s.used_under_at > now() - interval '7 days'
+		AND NOT EXISTS (SELECT FROM copies WHERE party_id = p.id AND unread AND session = s.number
+		                AND to_timestamp(position / 1e6) BETWEEN s.used_under_at AND now() - interval '10 minutes' OFFSET 0)
 		ORDER BY s.used_under_at DESC LIMIT $3`, me.Party, SessionHash(me, me.Address, name), maxOtherNames)
 	for _, session := range sessions {
 		names = append(names, session.Name)

@@ -10,45 +10,92 @@ import (
 // A model uses a new name during a turn, and each turn ends with a new hook. Looking again is for safety.
 const longestNameCheck = 5 * time.Minute
 
-// WaitUnderAnyName is Waiter.Wait with no deadline, for this session and for those that its model named
-// itself in a call. It counts the new mail of each by name.
-func (c *Client) WaitUnderAnyName(ctx context.Context) (counts map[string]int, err error) {
+// WaitUnderAnyName is Wait for this session and for those that its model named itself in a call.
+// It counts the new mail of each by name.
+func (w *Waiter) WaitUnderAnyName(ctx context.Context, deadline time.Time) (counts map[string]int, err error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var waiters sync.WaitGroup
 	var mu sync.Mutex
 	counts = map[string]int{}
-	wait := func(session *Client) error {
-		count, err := (&Waiter{Client: session}).Wait(ctx, time.Time{})
+	wait := func(ctx context.Context, waiter *Waiter) error {
+		count, err := waiter.Wait(ctx, deadline)
 		mu.Lock()
 		defer mu.Unlock()
 		if count > 0 {
-			counts[session.Session] = count
+			counts[waiter.Session] = count
 			stop()
 		}
 		return err
 	}
+	asking, ownEnded := w.Another(), make(chan struct{})
+	defer asking.Close()
+	follow := func(name string) context.CancelFunc {
+		ctx, leave := context.WithCancel(ctx)
+		other := &Waiter{Client: w.named(name), folders: asking.Another()}
+		waiters.Go(func() {
+			defer other.Close()
+			defer other.folders.Close()
+			_ = wait(ctx, other) // the session's own waiter reports a lasting failure
+		})
+		return leave
+	}
 	waiters.Go(func() {
-		asking, known := c.Another(), []string{c.Session}
-		defer asking.Close()
+		followed := following{}
 		for delay := time.Second; ; delay = min(2*delay, longestNameCheck) {
-			for _, other := range asking.newlyNamed(ctx, &known) {
-				waiters.Go(func() {
-					defer other.Close()
-					_ = wait(other)
-				})
+			if names, err := asking.otherNames(ctx); err == nil {
+				followed.keepTo(names, follow)
 			}
 			select {
 			case <-time.After(delay):
-			case <-ctx.Done():
+			case <-ownEnded:
 				return
 			}
 		}
 	})
-	err = wait(c)
-	stop()
+	if err = wait(ctx, w); err != nil {
+		stop()
+	}
+	close(ownEnded)
 	waiters.Wait()
 	return counts, err
+}
+
+// following holds what ends the wait for each name.
+type following map[string]context.CancelFunc
+
+func (f following) keepTo(names []string, follow func(name string) context.CancelFunc) {
+	for name, leave := range f {
+		if !slices.Contains(names, name) {
+			leave()
+			delete(f, name)
+		}
+	}
+	for _, name := range names {
+		if f[name] == nil {
+			f[name] = follow(name)
+		}
+	}
+}
+
+// AddOtherNames adds to a first page of the inbox the unread mail of the sessions that this one's model named,
+// since WaitUnderAnyName wakes for that too. A limit of 0 is none.
+func (c *Client) AddOtherNames(ctx context.Context, page *Page, thread string, limit int) error {
+	names, err := c.otherNames(ctx)
+	for _, name := range names {
+		other := c.named(name)
+		theirs, err := other.List(ctx, "check_inbox", Args{"thread": thread})
+		if other.Close(); err != nil {
+			return err
+		}
+		page.given = append(theirs.given, page.given...) // the last has the cursor
+		for _, m := range theirs.Messages {
+			if (limit == 0 || len(page.Messages) < limit) && !page.has(m.ID) {
+				page.Messages = append(page.Messages, m)
+			}
+		}
+	}
+	return err
 }
 
 // ServeUnderAnyName is Serve for this session and for those that a job's model named itself in a call.
@@ -90,16 +137,22 @@ func (j *Jobs) ServeUnderAnyName(ctx context.Context) error {
 
 // newlyNamed returns the sessions that this one's model has named, apart from those in known, to which it adds them.
 func (c *Client) newlyNamed(ctx context.Context, known *[]string) (others []*Client) {
-	me, _ := c.Whoami(ctx) // the session's own waiter reports a lasting failure
-	for _, name := range me.Session.Untrusted.OtherNames {
-		// Another folder's session has a hook of its own, whose wake-up this would take.
-		if login := c.transport.current(); !slices.Contains(*known, name) && !c.home.isFolders(login, name) {
-			*known = append(*known, name)
-			others = append(others, New(c.home, login, name))
+	names, _ := c.otherNames(ctx) // the session's own waiter reports a lasting failure
+	for _, name := range names {
+		if !slices.Contains(*known, name) {
+			*known, others = append(*known, name), append(others, c.named(name))
 		}
 	}
 	return others
 }
+
+// otherNames leaves out another folder's session, which has a hook of its own, whose wake-up this would take.
+func (c *Client) otherNames(ctx context.Context) ([]string, error) {
+	me, err := c.Whoami(ctx)
+	return slices.DeleteFunc(me.Session.Untrusted.OtherNames, func(name string) bool { return c.home.isFolders(c.transport.current(), name) }), err
+}
+
+func (c *Client) named(session string) *Client { return New(c.home, c.transport.current(), session) }
 
 func (t *transport) current() Login {
 	t.mu.Lock()

@@ -2,6 +2,9 @@ package client
 
 import (
 	"maps"
+	"slices"
+
+	"github.com/google/uuid"
 
 	"github.com/go-json-experiment/json"
 
@@ -22,6 +25,10 @@ type Page struct {
 }
 
 type object = map[string]any
+
+func (p *Page) has(id uuid.UUID) bool {
+	return slices.ContainsFunc(p.Messages, func(m api.Message) bool { return m.ID == id })
+}
 
 // UnmarshalJSON also keeps the fields that this program does not know.
 func (p *Page) UnmarshalJSON(result []byte) error {

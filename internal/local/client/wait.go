@@ -29,6 +29,8 @@ type Waiter struct {
 	failing bool
 	// startsJobs is set if each wake-up stays unfinished until a job has dealt with it.
 	startsJobs bool
+	// folders is set if the session is one that a model named. It is its folder's, which is woken for the mail that both see.
+	folders *Client
 }
 
 // Wait returns the number of unread messages that the session is to be woken for, as soon as there
@@ -107,9 +109,13 @@ func (w *Waiter) unreadAfter(ctx context.Context, cursor string, limit int, poll
 			err = w.Call(ctx, "check_inbox", args, &page)
 		}
 	}
+	var shared Page
+	if err == nil && w.folders != nil && len(page.Messages) > 0 {
+		err = w.folders.Call(ctx, "check_inbox", args, &shared)
+	}
 	found := unread{cursor: page.Cursor, more: page.More}
 	for _, l := range page.Messages {
-		found.messages = append(found.messages, unreadMessage{l.ID.String(), newsIn(l), l.Wake != ""})
+		found.messages = append(found.messages, unreadMessage{l.ID.String(), newsIn(l), l.Wake != "" && !shared.has(l.ID)})
 	}
 	return found, err
 }
