@@ -15,7 +15,7 @@ import (
 type peers struct {
 	Add    addPeer    `cmd:"" help:"Exchange mail with a server, once its admin lists this one too."`
 	Remove removePeer `cmd:"" help:"Take a server off the list, or lift its block. What is queued for it fails."`
-	Block  blockPeer  `cmd:"" help:"Keep a server out, even with --federation open. What is queued for it fails."`
+	Block  blockPeer  `cmd:"" help:"Keep a server out, with its other ports and subdomains, even with --federation open. What is queued for it fails."`
 	List   listPeers  `cmd:"" help:"Print each server's queue, last success and last error."`
 	NewKey newPeerKey `cmd:"" help:"Replace the key that this server signs its requests with."`
 }

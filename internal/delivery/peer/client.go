@@ -33,6 +33,8 @@ const (
 	slowestUpload  = 64 << 10 // bytes a second
 )
 
+func uploadTime(bytes int64) time.Duration { return time.Duration(bytes/slowestUpload) * time.Second }
+
 // Trouble is why a request to another server failed, in words of this server's that an admin may see.
 type Trouble string
 
@@ -103,7 +105,7 @@ func (c Client) Post(ctx context.Context, key Key, scheme, host string, letters 
 	for _, l := range letters {
 		size += l.fileBytes()
 	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout+time.Duration(size/slowestUpload)*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout+uploadTime(size))
 	defer cancel()
 	body := io.MultiReader(append([]io.Reader{bytes.NewReader(append(envelope, '\n'))}, files...)...)
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.urlOf(scheme, host, LettersPath), body)

@@ -25,8 +25,10 @@ const (
 	// topic is the id that the queue's rules publish.
 	topic = -31
 	// maxQueued is the length at which a server's queue takes no more messages.
-	maxQueued     = 100_000
-	serversAtOnce = 256
+	maxQueued = 100_000
+	// Listed servers need no slot, since the admin decides how many there are.
+	unlistedAtOnce = 256
+	slowAfter      = time.Second
 	// While anything is queued, a courier looks this often for what has come due.
 	backlogInterval = 500 * time.Millisecond
 	renewInterval   = 2 * time.Second
@@ -43,6 +45,7 @@ type Courier struct {
 	exchange *Exchange
 	jobs     outbox.DB
 	hub      *live.Hub
+	unlisted *slots
 
 	mu       sync.Mutex
 	busy     map[string]bool
@@ -54,7 +57,7 @@ type Courier struct {
 
 // NewCourier starts nothing.
 func NewCourier(exchange *Exchange, jobs outbox.DB, hub *live.Hub) *Courier {
-	c := &Courier{exchange: exchange, jobs: jobs, hub: hub, busy: map[string]bool{}, finished: job.NewSignal()}
+	c := &Courier{exchange: exchange, jobs: jobs, hub: hub, unlisted: newSlots(unlistedAtOnce, slowAfter), busy: map[string]bool{}, finished: job.NewSignal()}
 	c.sending, c.stop = context.WithCancel(context.Background())
 	return c
 }
@@ -72,24 +75,33 @@ func (c *Courier) Run(ctx context.Context) (time.Duration, error) {
 	c.mu.Lock()
 	busy := slices.Collect(maps.Keys(c.busy))
 	c.mu.Unlock()
-	var hosts []string
+	free, slow := c.unlisted.room()
+	var listed, unlisted []string
 	var hasMore bool
-	if err := c.jobs.QueryRow(ctx, `SELECT * FROM take_turns($1, $2)`, busy, serversAtOnce-len(busy)).Scan(&hosts, &hasMore); err != nil || !hasMore {
+	if err := c.jobs.QueryRow(ctx, `SELECT * FROM take_turns($1, $2, $3)`, busy, free, slow).Scan(&listed, &unlisted, &hasMore); err != nil || !hasMore {
 		return 0, err
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, host := range hosts {
-		c.busy[host] = true
-		c.turns.Go(func() {
-			c.takeTurn(host)
-			c.mu.Lock()
-			delete(c.busy, host)
-			c.mu.Unlock()
-			c.finished.Send()
-		})
+	for _, host := range listed {
+		c.start(c.sending, host, nil)
+	}
+	for _, host := range unlisted {
+		sending, held := c.unlisted.take(c.sending)
+		c.start(sending, host, held)
 	}
 	return backlogInterval, nil
+}
+
+func (c *Courier) start(ctx context.Context, host string, held *slot) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.busy[host] = true
+	c.turns.Go(func() {
+		c.takeTurn(ctx, host, held)
+		c.mu.Lock()
+		delete(c.busy, host)
+		c.mu.Unlock()
+		c.finished.Send()
+	})
 }
 
 // Stop ends the requests that are under way. Their letters stay queued.
@@ -99,22 +111,28 @@ func (c *Courier) Stop(context.Context) error {
 	return nil
 }
 
-func (c *Courier) takeTurn(host string) {
-	ctx, cancel := context.WithCancel(c.sending)
+func (c *Courier) takeTurn(ctx context.Context, host string, held *slot) {
+	defer held.release()
+	ctx, cancel := context.WithCancel(ctx)
 	var renewing sync.WaitGroup
 	renewing.Go(func() { c.keepTurn(ctx, host, cancel) })
 	var err error
 	for sent := 1; sent > 0 && err == nil; {
-		if sent, err = c.sendBatch(ctx, host); sent > 1 && sent < maxLetters/2 {
+		if sent, err = c.sendBatch(ctx, host, held); sent > 1 && sent < maxLetters/2 {
 			time.Sleep(gatherTime)
 		}
 	}
-	wasStopped := ctx.Err() != nil
+	if err != nil && ctx.Err() != nil {
+		err = nil
+		if errors.Is(context.Cause(ctx), errGaveWay) {
+			err = errGaveWay
+		}
+	}
 	cancel()
 	renewing.Wait()
 
 	var failure Trouble
-	if err != nil && !wasStopped && !errors.As(err, &failure) {
+	if err != nil && !errors.As(err, &failure) {
 		slog.ErrorContext(ctx, "cannot send to another server", "host", host, "error", err)
 		failure = "This server could not prepare the request. Its log says why."
 	}
@@ -166,7 +184,7 @@ type batch struct {
 }
 
 // sendBatch makes at most one request, and returns how many letters it dealt with.
-func (c *Courier) sendBatch(ctx context.Context, host string) (int, error) {
+func (c *Courier) sendBatch(ctx context.Context, host string, held *slot) (int, error) {
 	var rows []queued
 	var hadStale, hasAnswered bool
 	var scheme string
@@ -191,6 +209,11 @@ func (c *Courier) sendBatch(ctx context.Context, host string) (int, error) {
 		return 1, c.transact(ctx, func(queries *pgx.Batch) { queries.Queue(`SELECT close_letters($1, $2)`, host, b.closed) })
 	}
 
+	var fileBytes int64
+	for _, f := range b.files {
+		fileBytes += int64(f.Size)
+	}
+	held.expect(fileBytes)
 	if !hasAnswered { // a mistyped host, or an email address, must not have mail posted to some website
 		if _, err := c.exchange.client.Keys(ctx, scheme, host); err != nil {
 			return 0, err

@@ -18,14 +18,14 @@ const (
 	refetchAfter  = time.Second
 	cachedServers = 1000
 	// Listed servers do not count towards this, so strangers cannot crowd them out.
-	strangersAtOnce = 16
+	keyFetchesAtOnce = 64
 )
 
 // keyCache has the keys that other servers publish.
 type keyCache struct {
-	client    Client
-	servers   *lru.Cache[string, *published]
-	strangers chan struct{}
+	client   Client
+	servers  *lru.Cache[string, *published]
+	unlisted *slots
 }
 
 type published struct {
@@ -37,7 +37,7 @@ type published struct {
 
 func newKeyCache(client Client) keyCache {
 	servers, _ := lru.New[string, *published](cachedServers) // fails only for a size below 1
-	return keyCache{client, servers, make(chan struct{}, strangersAtOnce)}
+	return keyCache{client, servers, newSlots(keyFetchesAtOnce, 0)}
 }
 
 // keysOf fetches a server's keys unless it has keyID from within maxAge. scheme is empty for a server that is not listed.
@@ -52,16 +52,14 @@ func (c keyCache) keysOf(ctx context.Context, scheme, host, keyID string, maxAge
 	if age := time.Since(p.fetchedAt); age < refetchAfter || age < maxAge && p.keys.Key(keyID) != nil {
 		return p.keys, p.err
 	}
-	if scheme == "" {
-		select {
-		case c.strangers <- struct{}{}:
-			defer func() { <-c.strangers }()
-		default:
-			return jose.JSONWebKeySet{}, refusal.New(refusal.Unavailable, "Too many new servers are calling at once.").Then("Try again.")
-		}
-	}
 	// The answer is kept for others, so it must not depend on whether this caller stays.
-	keys, err := c.client.Keys(context.WithoutCancel(ctx), scheme, host)
+	ctx = context.WithoutCancel(ctx)
+	if scheme == "" {
+		var held *slot
+		ctx, held = c.unlisted.take(ctx)
+		defer held.release()
+	}
+	keys, err := c.client.Keys(ctx, scheme, host)
 	if p.keys, p.err, p.fetchedAt = keys, nil, time.Now(); err != nil {
 		// Why is left out, or anyone could use this server to look at the network around it.
 		p.err = refusal.New(keysNotLoaded, "This server cannot fetch your server's keys.").Then("Check that it can reach %s.", host+KeysPath)

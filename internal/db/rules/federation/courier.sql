@@ -14,18 +14,24 @@ CREATE FUNCTION parley_private.next_letters(p_host text, p_limit integer) RETURN
   ORDER BY number LIMIT p_limit
 $$;
 
--- Takes the turn for each server that is due and has letters, apart from those that this node is busy with.
-CREATE FUNCTION parley_private.take_turns(p_busy text[], p_limit integer, OUT hosts text[], OUT has_more boolean) LANGUAGE plpgsql
-SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
+-- Takes the turn for each server that is due and has letters, apart from those that this node is busy with. Those that are
+-- not listed need a slot: one of p_free, or if their last request did not fail, one of the p_slow that will give way.
+CREATE FUNCTION parley_private.take_turns(p_busy text[], p_free integer, p_slow integer, OUT listed text[], OUT unlisted text[], OUT has_more boolean)
+LANGUAGE plpgsql SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
 BEGIN
   PERFORM set_config('synchronous_commit', 'off', true);
-  WITH taken AS (
-    UPDATE peer_links SET due_at = now() + turn_length() WHERE host = ANY (ARRAY(
-      -- Nothing waits an hour, unless a wrong clock dated it.
-      SELECT host FROM peer_links l WHERE due_at NOT BETWEEN clock_timestamp() AND now() + interval '1 hour' AND (host = ANY (p_busy)) IS NOT TRUE
-      AND EXISTS (SELECT FROM next_letters(l.host, 1)) ORDER BY failing_since IS NOT NULL, due_at LIMIT p_limit FOR UPDATE SKIP LOCKED))
-    RETURNING host)
-  SELECT array_agg(host), EXISTS (SELECT FROM peer_queue) INTO hosts, has_more FROM taken;
+  WITH due AS (
+    SELECT host, scheme_of(host) IS NOT NULL AS is_listed, failing_since IS NOT NULL AS is_failing, sent_at IS NULL AS is_new, due_at FROM peer_links l
+    -- Nothing waits an hour, unless a wrong clock dated it.
+    WHERE due_at NOT BETWEEN clock_timestamp() AND now() + interval '1 hour' AND (host = ANY (p_busy)) IS NOT TRUE
+    AND EXISTS (SELECT FROM next_letters(l.host, 1)) FOR UPDATE SKIP LOCKED
+  ), chosen AS (
+    SELECT host, is_listed FROM (SELECT *, row_number() OVER (PARTITION BY is_listed ORDER BY is_failing, is_new AND NOT is_failing, due_at) AS place FROM due) d
+    WHERE is_listed OR place <= p_free + CASE WHEN is_failing THEN 0 ELSE p_slow END
+  ), taken AS (
+    UPDATE peer_links SET due_at = now() + turn_length() WHERE host = ANY (ARRAY(SELECT host FROM chosen)))
+  SELECT array_agg(host) FILTER (WHERE is_listed), array_agg(host) FILTER (WHERE NOT is_listed), EXISTS (SELECT FROM peer_queue)
+  INTO listed, unlisted, has_more FROM chosen;
 END $$;
 
 -- Notes what became of a message for one recipient on another server, if its state is one of p_from.
@@ -178,5 +184,6 @@ CREATE FUNCTION parley_private.end_turn(p_host text, p_failure text, p_most inte
 $$;
 
 CREATE FUNCTION parley_private.keep_turn(p_host text, p_most integer) RETURNS void LANGUAGE sql AS $$
+  SELECT set_config('synchronous_commit', 'off', true);
   UPDATE peer_links SET due_at = now() + turn_length(), is_full = EXISTS (SELECT FROM peer_queue WHERE host = p_host OFFSET p_most - 1) WHERE host = p_host
 $$;

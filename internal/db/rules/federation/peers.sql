@@ -1,8 +1,19 @@
 -- Which servers this one exchanges mail with. The admin sees how each link is doing, and no mail.
 
+-- The blocked host that covers this one, if any. Whoever has a host has all its ports and subdomains.
+CREATE FUNCTION parley_private.block_on(p_host text) RETURNS text LANGUAGE plpgsql STABLE AS $$
+DECLARE
+  labels text[] := string_to_array(regexp_replace(p_host, ':\d+$', ''), '.');
+  names text[] := ARRAY(SELECT array_to_string(labels[n:], '.') FROM generate_subscripts(labels, 1) n);
+BEGIN
+  RETURN (SELECT host FROM peers WHERE blocked AND regexp_replace(host, ':\d+$', '') = ANY (names) LIMIT 1);
+END $$;
+
+-- The admin's word on this very host wins over a block that covers it.
 CREATE FUNCTION parley_private.exchanges_with(p_host text) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  RETURN (SELECT p_host NOT IN ('', host) AND coalesce((SELECT NOT blocked FROM peers WHERE peers.host = p_host), is_open) FROM own_server WHERE only_row) IS TRUE;
+  RETURN (SELECT p_host NOT IN ('', host) AND coalesce((SELECT NOT blocked FROM peers WHERE peers.host = p_host), is_open AND block_on(p_host) IS NULL)
+          FROM own_server WHERE only_row) IS TRUE;
 END $$;
 
 -- Null for a server that is not listed.
@@ -48,7 +59,9 @@ CREATE FUNCTION parley_private.decide_on_peer(p_act text, p_host text, p_scheme 
 BEGIN
   IF p_act = 'remove' THEN
     DELETE FROM peers WHERE host = p_host;
-    IF NOT FOUND THEN
+    IF NOT FOUND AND block_on(p_host) IS NOT NULL THEN
+      PERFORM refuse('not_found', format('%s is kept out by the block on %s.', p_host, block_on(p_host)), 'Remove that block, or list this server.');
+    ELSIF NOT FOUND THEN
       PERFORM refuse('not_found', format('%s is neither listed nor blocked.', p_host), 'Check the name, with its port. To keep a server out, block it.');
     END IF;
   ELSIF (p_act IN ('add', 'block')) IS NOT TRUE THEN
@@ -64,6 +77,7 @@ BEGIN
     PERFORM wake_couriers();
   ELSE
     PERFORM cut_off(p_host);
+    PERFORM cut_off(host) FROM peer_links WHERE p_act = 'block' AND host <> p_host AND NOT exchanges_with(host);
   END IF;
 END $$;
 

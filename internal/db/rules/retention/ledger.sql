@@ -28,7 +28,7 @@ CREATE FUNCTION parley_private.ledger_tables() RETURNS TABLE (name text, unwatch
     ('grants', '{}'),
     ('rules', '{}'),
     ('agent_cards', '{}'),
-    ('outside_agents', '{position, called_at, reached_at, problem}'),
+    ('outside_agents', '{position, called_at, reached_at, problem, answers_directly}'),
     ('cleared_threads', '{}'),
 
     ('projects', '{}'),

@@ -1,0 +1,3 @@
+package peer
+
+const UnlistedAtOnce, KeyFetchesAtOnce = unlistedAtOnce, keyFetchesAtOnce
