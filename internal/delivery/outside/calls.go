@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
@@ -24,9 +23,6 @@ const (
 
 	// A plain message has no task to cancel, so it is followed only for this long after its last change.
 	plainPatience = 24 * time.Hour
-
-	searchedPages = 10
-	clockSkew     = 10 * time.Minute
 )
 
 // call makes calls to the service. Its error is a *problem, unless this node is stopping or do's own step failed.
@@ -109,6 +105,10 @@ func (c *conversation) pass(ctx context.Context, x *exchange, t task.Task) error
 		return err
 	}
 
+	outcome := "did not reach the outside service. "
+	if x.Doubt != "" {
+		outcome = "may have reached the outside service, so it was not sent again. "
+	}
 	c.settleMessage(x)
 	switch {
 	case m.NoReply && x.Task == uuid.Nil && x.Remote == "":
@@ -120,9 +120,9 @@ func (c *conversation) pass(ctx context.Context, x *exchange, t task.Task) error
 		x.ChangedAt = time.Now()
 		c.absorb(x, t, result, true)
 	case x.Remote != "" && !x.IsAsking: // the work goes on without it
-		x.Unsent = append(x.Unsent, note("", "This message did not reach the outside service. "+c.reason(p)))
+		x.Unsent = append(x.Unsent, note("", "This message "+outcome+c.reason(p)))
 	default:
-		c.giveUp(x, "This did not reach the outside service. "+c.reason(p))
+		c.giveUp(x, "This "+outcome+c.reason(p))
 	}
 	if err := c.save(ctx); err != nil {
 		return err
@@ -133,66 +133,6 @@ func (c *conversation) pass(ctx context.Context, x *exchange, t task.Task) error
 	}
 	_, err = message.Mark(ctx, c.me, []uuid.UUID{m.ID}, mark, c.session)
 	return err
-}
-
-// sendOnce always gives a message the same id. A2A does not oblige a service to notice that, so after a
-// try whose outcome is unknown it first looks for the message among the service's tasks.
-func (c *conversation) sendOnce(ctx context.Context, remote *a2aclient.Client, x *exchange, wire *sdk.Message) (sdk.SendMessageResult, error) {
-	if !x.TriedAt.IsZero() {
-		if found, err := c.findSent(ctx, remote, x); err != nil {
-			return nil, err
-		} else if found != nil {
-			return found, nil
-		}
-	} else {
-		x.TriedAt = time.Now()
-		if err := c.save(ctx); err != nil {
-			return nil, err
-		}
-	}
-	if wire.TaskID = x.Remote; x.Remote == "" { // a task implies its context
-		wire.ContextID = c.Context
-	}
-	request := &sdk.SendMessageRequest{Message: wire, Config: &sdk.SendMessageConfig{ReturnImmediately: true, HistoryLength: new(1)}}
-	result, err := remote.SendMessage(ctx, request)
-	if wire.ContextID != "" && (errors.Is(err, sdk.ErrInvalidParams) || errors.Is(err, sdk.ErrTaskNotFound)) {
-		wire.ContextID, c.Context = "", "" // the service may have forgotten it
-		result, err = remote.SendMessage(ctx, request)
-	}
-	if started, isTask := result.(*sdk.Task); err == nil && (result == nil || isTask && (started == nil || started.ID == "")) {
-		err = errors.New("no result")
-	}
-	return result, c.explain(err)
-}
-
-// findSent returns the service's task that has an exchange's message. It is nil if there is none, or the service will not say.
-func (c *conversation) findSent(ctx context.Context, remote *a2aclient.Client, x *exchange) (found *sdk.Task, err error) {
-	hasIt := func(t *sdk.Task) bool {
-		return t != nil && slices.ContainsFunc(t.History, func(m *sdk.Message) bool { return m != nil && m.ID == x.Message.String() })
-	}
-	id := x.Remote
-	request := &sdk.ListTasksRequest{ContextID: c.Context, PageSize: 20, HistoryLength: new(100), StatusTimestampAfter: new(x.TriedAt.Add(-clockSkew).UTC())}
-	for i := 0; id == "" && i < searchedPages; i++ {
-		var page *sdk.ListTasksResponse
-		c.service.status = -1 // in 0.3 the SDK refuses this itself, which is no outage
-		if page, err = remote.ListTasks(ctx, request); err != nil || page == nil {
-			break
-		} else if at := slices.IndexFunc(page.Tasks, hasIt); at >= 0 {
-			id = page.Tasks[at].ID
-		} else if request.PageToken = page.NextPageToken; page.NextPageToken == "" {
-			break
-		}
-	}
-	if id != "" {
-		found, err = remote.GetTask(ctx, &sdk.GetTaskRequest{ID: id, HistoryLength: new(100)})
-		if err == nil && found != nil && (x.Remote == "" || hasIt(found)) {
-			return found, nil
-		}
-	}
-	if err != nil && (id != x.Remote || c.service.explain(err).isOutage) {
-		return nil, c.explain(err)
-	}
-	return nil, nil
 }
 
 // look asks how the service's task stands. Asking works with every service, and needs nothing to outlast a restart.
@@ -233,7 +173,7 @@ func (c *conversation) abandon(ctx context.Context, x *exchange) error {
 	if !x.IsDone && (x.Remote != "" || !x.TriedAt.IsZero()) {
 		err := c.call(ctx, func(remote *a2aclient.Client) error {
 			if x.Remote == "" {
-				found, err := c.findSent(ctx, remote, x)
+				found, _, err := c.findSent(ctx, remote, x)
 				if found == nil {
 					return err
 				}

@@ -28,6 +28,8 @@ type conversation struct {
 	link    Link
 	me      *caller.Caller
 	session int32
+	// answersDirectly is set once the service has answered with no task.
+	answersDirectly bool
 
 	service *service
 	remote  *a2aclient.Client
@@ -52,6 +54,8 @@ type exchange struct {
 	IsSending bool
 	TriedAt   time.Time
 	Failures  int
+	// Doubt is why nobody knows whether the latest try arrived, if that is so.
+	Doubt string
 	// IsAsking is set while the service waits for input, and IsDone once it has no more to say.
 	IsAsking, IsDone  bool
 	ChangedAt, LookAt time.Time

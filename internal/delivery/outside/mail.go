@@ -36,7 +36,7 @@ func (c *conversation) takeMail(ctx context.Context) (x *exchange, hasMore bool,
 	if !slices.Contains(c.Exchanges, x) {
 		c.Exchanges = append(c.Exchanges, x)
 	}
-	x.Message, x.IsSending, x.TriedAt, x.Failures = m.ID, true, time.Time{}, 0
+	x.Message, x.IsSending, x.TriedAt, x.Failures, x.Doubt = m.ID, true, time.Time{}, 0, ""
 	return x, page.More, nil
 }
 
@@ -87,6 +87,6 @@ func (c *conversation) setAside(ctx context.Context, m message.Message, t task.T
 
 // settleMessage notes that an exchange's message needs no more passing on.
 func (c *conversation) settleMessage(x *exchange) {
-	x.IsSending, x.TriedAt, x.Failures = false, time.Time{}, 0
+	x.IsSending, x.TriedAt, x.Failures, x.Doubt = false, time.Time{}, 0, ""
 	c.Passed = append(c.Passed[max(0, len(c.Passed)+1-rememberedMessages):], x.Message)
 }

@@ -44,11 +44,11 @@ func (s *Services) runThread(ctx context.Context, notice outbox.Notice) error {
 	)
 	c := &conversation{Services: s, notice: notice}
 	err := notice.DB.QueryRow(ctx, `
-		SELECT o.agent_id, p.address, still_counts(o.credential_id), greatest(t.retry_at - now(), '0'), o.sealed, t.sealed, t.thread_id,
+		SELECT o.agent_id, p.address, still_counts(o.credential_id), o.answers_directly, greatest(t.retry_at - now(), '0'), o.sealed, t.sealed, t.thread_id,
 		       v.account_id, v.key_version, v.wrapped
 		FROM outside_threads t JOIN outside_agents o USING (agent_id) JOIN parties p ON p.id = o.agent_id JOIN vaults v ON v.account_id = o.account_id
 		WHERE t.id = $1`, notice.Target).
-		Scan(&agent, &address, &counts, &untilRetry, &sealedLink, &sealedState, &c.thread, &wrapped.ID, &wrapped.Version, &wrapped.Wrapped)
+		Scan(&agent, &address, &counts, &c.answersDirectly, &untilRetry, &sealedLink, &sealedState, &c.thread, &wrapped.ID, &wrapped.Version, &wrapped.Wrapped)
 	switch {
 	case errors.Is(err, pgx.ErrNoRows):
 		return nil

@@ -5,9 +5,11 @@ import (
 	"context"
 	"maps"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"unicode"
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
@@ -29,6 +31,8 @@ type service struct {
 	// keyHeader is set if the card wants the credential in a header of its own.
 	keyHeader string
 	status    int // of the latest response, which the SDK's errors do not all carry
+	// wasConnected is whether the latest request got as far as a connection.
+	wasConnected atomic.Bool
 }
 
 func (s *Services) at(link Link) (*service, error) {
@@ -58,13 +62,16 @@ var errElsewhere = &problem{isLasting: true,
 // RoundTrip is the only place that adds the credential, and lets nothing go to another origin.
 func (s *service) RoundTrip(request *http.Request) (*http.Response, error) {
 	s.status = 0
+	s.wasConnected.Store(false)
 	if originOf(request.URL) != originOf(s.url) {
 		if request.Body != nil {
 			_ = request.Body.Close()
 		}
 		return nil, errElsewhere
 	}
-	request = request.Clone(request.Context())
+	request = request.Clone(httptrace.WithClientTrace(request.Context(), &httptrace.ClientTrace{
+		GotConn: func(httptrace.GotConnInfo) { s.wasConnected.Store(true) },
+	}))
 	switch credential := s.link.Credential; {
 	case credential == "":
 	case s.keyHeader != "":

@@ -41,6 +41,8 @@ type service struct {
 	tasks    []*sdk.Task
 	heard    []*sdk.Message
 	endpoint string
+	// A2A does not oblige it to keep a history, and 0.3 has no list of tasks.
+	keepsNoHistory, listsNothing bool
 	// direct, if set, answers with a message and no task.
 	direct func(*sdk.Message) *sdk.Part
 	// around, if set, stands between the network and the agent.
@@ -94,7 +96,9 @@ func (s *service) SendMessage(_ context.Context, request *sdk.SendMessageRequest
 		s.tasks = append(s.tasks, &sdk.Task{ID: m.TaskID, ContextID: "context", Status: sdk.TaskStatus{State: sdk.TaskStateWorking}})
 	}
 	found := s.task(m.TaskID)
-	found.History = append(slices.Clone(found.History), m)
+	if !s.keepsNoHistory {
+		found.History = append(slices.Clone(found.History), m)
+	}
 	return new(*found), nil
 }
 
@@ -117,6 +121,9 @@ func (s *service) GetTask(_ context.Context, request *sdk.GetTaskRequest) (*sdk.
 func (s *service) ListTasks(context.Context, *sdk.ListTasksRequest) (*sdk.ListTasksResponse, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.listsNothing {
+		return nil, sdk.ErrUnsupportedOperation
+	}
 	page := &sdk.ListTasksResponse{}
 	for _, t := range s.tasks {
 		page.Tasks = append(page.Tasks, new(*t))

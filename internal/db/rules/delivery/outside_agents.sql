@@ -18,7 +18,8 @@ BEGIN
   PERFORM add_credential(p_agent, p_proof, p_prefix, p_sealed_name);
   INSERT INTO outside_agents (agent_id, account_id, credential_id, sealed)
   SELECT party_id, account_id, id, p_sealed FROM credentials WHERE hash = sha256(p_proof)
-  ON CONFLICT (agent_id) DO UPDATE SET credential_id = excluded.credential_id, sealed = p_sealed, called_at = NULL, reached_at = NULL, problem = NULL;
+  ON CONFLICT (agent_id) DO UPDATE SET credential_id = excluded.credential_id, sealed = p_sealed, called_at = NULL, reached_at = NULL, problem = NULL,
+    answers_directly = false;
 END $$;
 
 CREATE FUNCTION parley_api.create_outside_agent(p_handle text, p_policy text, p_proof bytea, p_prefix text, p_sealed_name bytea, p_sealed bytea)
