@@ -75,6 +75,7 @@ type Attachment struct {
 
 // Recipient says where a message stands with one of those that it was for.
 type Recipient struct {
+	// To is empty if only another server's word puts the address in the thread. It is then under Untrusted.
 	To string `json:"to"`
 	// Outcome is delivered, pending (it waits in requests), refused, held (it waits for review),
 	// or for another server queued or failed.
@@ -84,6 +85,13 @@ type Recipient struct {
 	// Code and Next explain a refusal.
 	Code refusal.Code `json:"code,omitempty"`
 	Next string       `json:"next,omitempty"`
+
+	Untrusted RecipientText `json:"untrusted,omitzero"`
+}
+
+// RecipientText is an address that another server chose.
+type RecipientText struct {
+	To string `json:"to"`
 }
 
 // Page is part of a list of messages.

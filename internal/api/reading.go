@@ -65,6 +65,8 @@ type Thread struct {
 type ThreadText struct {
 	Subject string `json:"subject"`
 	Preview string `json:"preview"`
+	// Participants are those who are in the thread on another server's word alone.
+	Participants []string `json:"participants,omitempty"`
 }
 
 // ReadThread reads a conversation.

@@ -93,6 +93,9 @@ func labelWords(label api.Label, noReply bool) []string {
 
 func showRecipients(recipients []api.Recipient) {
 	for _, r := range recipients {
-		say("%s", strings.TrimSpace(fmt.Sprintf("To %s: %s. %s", r.To, cmp.Or(r.State, r.Outcome), r.Next)))
+		say("%s", strings.TrimSpace(fmt.Sprintf("To %s: %s. %s", cmp.Or(r.To, "an address that another server named"), cmp.Or(r.State, r.Outcome), r.Next)))
+		if r.To == "" {
+			quote(r.Untrusted.To)
+		}
 	}
 }

@@ -50,5 +50,6 @@ func showThread(t api.Thread, byline string) {
 	})
 	showStall(t.Stalled)
 	say(byline, t.Label.Author, strings.Join(labelWords(t.Label, false), ", "), t.ActiveAt.UTC().Format(time.RFC3339))
-	showTexts([][2]string{{"Subject", t.Untrusted.Subject}, {"It begins", t.Untrusted.Preview}})
+	showTexts([][2]string{{"Subject", t.Untrusted.Subject}, {"It begins", t.Untrusted.Preview},
+		{"Said by another server to be with", strings.Join(t.Untrusted.Participants, ", ")}})
 }

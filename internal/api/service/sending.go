@@ -28,7 +28,7 @@ func (c *Call) postMessage(ctx context.Context, args api.PostMessageArgs) (_ api
 		return api.Receipt{}, err
 	}
 	receipt, err := c.Relay.Send(ctx, c.Me, draft)
-	return receiptOf(receipt), err
+	return receiptOf(receipt), message.WithoutUnconfirmed(ctx, c.Me, err, args.Thread, args.ReplyTo)
 }
 
 func receiptOf(sent message.Receipt) api.Receipt {
@@ -75,7 +75,7 @@ func (c *Call) updateTask(ctx context.Context, args api.UpdateTaskArgs) (result 
 	}
 	receipt, err := task.Update(ctx, c.Relay, c.Me, before, change)
 	if err != nil {
-		return result, err
+		return result, message.WithoutUnconfirmed(ctx, c.Me, err, before.Thread)
 	}
 	if receipt != nil {
 		result.Message = new(receiptOf(*receipt))

@@ -61,6 +61,8 @@ func (c *Call) Run(ctx context.Context, operation *api.Operation, arguments api.
 	result, err := handlers[operation](ctx, c, arguments)
 	if refused, ok := errors.AsType[*refusal.Error](err); ok && slices.Contains(badInput, refused.Code) {
 		_ = c.use.Withdraw(ctx, c.Me) // the refusal matters more than an unused session
+	} else if err == nil {
+		c.moveUnconfirmed(ctx, result)
 	}
 	return result, err
 }

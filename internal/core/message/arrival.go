@@ -7,6 +7,7 @@ import (
 	"github.com/google/uuid"
 
 	"parley/internal/auth/caller"
+	"parley/internal/db"
 	"parley/internal/keyring"
 	"parley/internal/refusal"
 )
@@ -22,6 +23,12 @@ type Arrival struct {
 	Approved bool `json:"approved"`
 	Edited   bool `json:"edited"`
 	Outside  bool `json:"outside"`
+
+	// FileBytes is set while its files have yet to be read.
+	FileBytes int64 `json:"file_bytes,omitzero"`
+
+	// Door is set if the message names an address that has no stand-in yet, which its credential can make.
+	Door *db.Scope `json:"-"`
 
 	Author *caller.Caller `json:"-"` // a stand-in
 	Draft  Draft          `json:"-"` // with all its recipients in To, and no other destination
@@ -67,7 +74,7 @@ type received struct {
 }
 
 // Receive decides and stores messages from one server, in order. They must be in different threads,
-// and one with a task must be alone. Each is screened here, whatever its own server found.
+// and one with a task or a new address must be alone. Each is screened here, whatever its own server found.
 func (r *Relay) Receive(ctx context.Context, arrivals []Arrival) ([]Answer, error) {
 	answers := make([]Answer, len(arrivals))
 	var run []*arriving
@@ -151,6 +158,12 @@ func callReceive(ctx context.Context, run []*arriving) (results []received, err 
 	for i, a := range run {
 		letters[i], requests[i] = a.Arrival, a.request
 	}
-	err = run[0].Author.DB.Call(ctx, &results, "receive($1, $2, $3)", letters, requests, run[0].Draft.attached.ids())
+	first, me := run[0], run[0].Author
+	if first.Door != nil {
+		err = first.Door.Call(ctx, &results, "receive_with_new_addresses($1, $2, $3, $4, $5)",
+			me.Address, me.DB.Proof(), first.Arrival, requests, first.Draft.attached.ids())
+	} else {
+		err = me.DB.Call(ctx, &results, "receive($1, $2, $3)", letters, requests, first.Draft.attached.ids())
+	}
 	return results, err
 }

@@ -20,25 +20,27 @@ type ArrivingFile struct {
 	SHA256 []byte `json:"sha256"`
 }
 
-// ReceiveWithFiles is Receive for one message, whose files are read in turn from contents. None is
-// stored for a repeat, or for a message that the rules would refuse.
-func (r *Relay) ReceiveWithFiles(ctx context.Context, a Arrival, files []ArrivingFile, contents io.Reader) (Answer, error) {
-	me := a.Author
-	trial := a
+// AnswerUnread gives the answer to a message whose files are not wanted: a repeat, or one that the rules refuse.
+func (r *Relay) AnswerUnread(ctx context.Context, a Arrival, files []ArrivingFile) (answer Answer, isWanted bool, err error) {
 	for _, f := range files {
-		trial.Draft.Uploads = append(trial.Draft.Uploads, Upload{Name: f.Name})
+		a.Draft.Uploads = append(a.Draft.Uploads, Upload{Name: f.Name})
+		a.FileBytes += f.Size
 	}
-	keyless, err := r.prepare(&trial, nil)
+	keyless, err := r.prepare(&a, nil)
 	if err != nil {
-		return refusedFor(err)
+		answer, err = refusedFor(err)
+		return answer, false, err
 	}
 	results, err := callReceive(ctx, []*arriving{keyless})
 	if err != nil {
-		return Answer{}, err
-	} else if results[0].Needs == nil {
-		return results[0].Answer, nil
+		return Answer{}, false, err
 	}
+	return results[0].Answer, results[0].Needs != nil, nil
+}
 
+// ReceiveWithFiles is Receive for one message, whose files are read in turn from contents. Its author must have a credential.
+func (r *Relay) ReceiveWithFiles(ctx context.Context, a Arrival, files []ArrivingFile, contents io.Reader) (Answer, error) {
+	me := a.Author
 	var made []uuid.UUID
 	defer func() { file.Abandon(ctx, me, made...) }() // those that were not attached
 	for _, f := range files {

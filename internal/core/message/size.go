@@ -27,7 +27,7 @@ func (s Size) fit(messages []Message) ([]Message, bool) {
 // JSONBytes is at least the length of the message as an agent is given it, and is quicker than encoding it.
 func (m Message) JSONBytes() int {
 	// The names of the fields, and the values whose length hardly varies.
-	const always, reply, task, notice, flag, recipient, file = 490, 50, 130, 250, 20, 80, 110
+	const always, reply, task, notice, flag, recipient, file = 490, 50, 130, 250, 20, 110, 110
 	bytes := always + len(m.Project) + len(m.Label.Author) + len(m.Label.SpeaksFor) + len(m.SubjectBy) + flag*len(m.SafetyFlags) +
 		JSONBytes(m.Subject) + JSONBytes(m.Body) + JSONBytes(m.RejectReason)
 	if m.ReplyTo != uuid.Nil {

@@ -1,17 +1,14 @@
 package peer
 
 import (
-	"cmp"
 	"context"
 	"io"
-	"maps"
 	"slices"
 	"time"
 
 	"parley/internal/auth/caller"
 	"parley/internal/core/message"
 	"parley/internal/input/address"
-	"parley/internal/refusal"
 )
 
 // Visitor is a server whose signature has been checked.
@@ -61,18 +58,19 @@ func (e *Exchange) Receive(ctx context.Context, v Visitor, envelope []byte, file
 		}
 	}
 	d := delivery{Exchange: e, letters: parsed.Letters, answers: make([]message.Answer, len(parsed.Letters))}
-	var authors []string
+	var authors, named []string
 	var fileBytes int64
 	for i, l := range d.letters {
 		fileBytes += l.fileBytes()
-		if d.answers[i].Refused = l.Check(v.Host(), e.host()); d.answers[i].Refused == "" && !slices.Contains(authors, l.From) {
+		if d.answers[i].Refused = l.Check(v.Host(), e.host()); d.answers[i].Refused == "" {
 			authors = append(authors, l.From)
+			named = append(named, slices.DeleteFunc(slices.Clone(l.To), func(to string) bool { return address.HostOf(to) == e.host() })...)
 		}
 	}
 	if err := e.door.Call(ctx, nil, "count_letters($1, $2, $3)", v.Host(), len(d.letters), fileBytes); err != nil {
 		return Answers{}, err
 	}
-	if err := d.enrol(ctx, v.Host(), authors); err != nil {
+	if d.authors, d.missing, err = e.gate.FindStandIns(ctx, e.door, distinct(authors), distinct(named)); err != nil {
 		return Answers{}, err
 	}
 	if err := d.deliver(ctx, files); err != nil {
@@ -83,6 +81,8 @@ func (e *Exchange) Receive(ctx context.Context, v Visitor, envelope []byte, file
 	return Answers{d.answers}, nil
 }
 
+func distinct(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
+
 // maxRun is how many messages are stored in one transaction.
 const maxRun = 25
 
@@ -92,30 +92,13 @@ type delivery struct {
 	letters []Letter
 	answers []message.Answer
 	authors map[string]*caller.Caller
+	missing []string // addresses that have no stand-in
 	run     []int    // plain messages in different threads, which are stored together
 	later   []string // threads that are not here yet
 }
 
-// enrol gets each author's stand-in. Past the server's allowance of new addresses it refuses the letters
-// of the new ones, since refusing the request would hold up everyone else on that server.
-func (d *delivery) enrol(ctx context.Context, host string, authors []string) (err error) {
-	if d.authors, err = d.gate.StandIns(ctx, d.door, host, authors); !refusal.Is(err, refusal.RateLimited) {
-		return err
-	}
-	d.authors = map[string]*caller.Caller{}
-	for one := range slices.Chunk(authors, 1) {
-		standIn, err := d.gate.StandIns(ctx, d.door, host, one)
-		if err != nil && !refusal.Is(err, refusal.RateLimited) {
-			return err
-		}
-		maps.Copy(d.authors, standIn)
-	}
-	for i, l := range d.letters {
-		if d.authors[l.From] == nil {
-			d.answers[i].Refused = cmp.Or(d.answers[i].Refused, refusal.RateLimited)
-		}
-	}
-	return nil
+func (d *delivery) hasNewAddress(l Letter) bool {
+	return slices.Contains(d.missing, l.From) || slices.ContainsFunc(l.To, func(to string) bool { return slices.Contains(d.missing, to) })
 }
 
 func (d *delivery) deliver(ctx context.Context, files io.Reader) (err error) {
@@ -123,7 +106,7 @@ func (d *delivery) deliver(ctx context.Context, files io.Reader) (err error) {
 		if d.answers[i].Refused != "" {
 			continue
 		}
-		isPlain := l.Kind == kindMessage && l.State == "" && l.Task == "" && len(l.Files) == 0
+		isPlain := l.Kind == kindMessage && l.State == "" && l.Task == "" && len(l.Files) == 0 && !d.hasNewAddress(l)
 		if !isPlain || len(d.run) == maxRun || slices.ContainsFunc(d.run, func(j int) bool { return d.letters[j].Thread == l.Thread }) {
 			if err := d.storeRun(ctx); err != nil {
 				return err
@@ -131,12 +114,11 @@ func (d *delivery) deliver(ctx context.Context, files io.Reader) (err error) {
 		}
 		switch {
 		case l.Kind != kindMessage:
-			heard := Letter{ID: l.ID, Kind: l.Kind, To: d.asSeenHere(l.To), Message: l.Message, Task: l.Task, State: l.State, Session: l.Session}
-			err = d.authors[l.From].DB.Call(ctx, &d.answers[i], "hear($1)", heard)
+			d.answers[i], err = d.hear(ctx, l)
 		case slices.Contains(d.later, l.Thread): // its opening may have come since, but this must not overtake
 			d.answers[i].Later = true
 		case len(l.Files) > 0:
-			d.answers[i], err = d.relay.ReceiveWithFiles(ctx, d.arrivalOf(l), l.Files, files)
+			d.answers[i], err = d.storeWithFiles(ctx, l, files)
 		default:
 			if d.run = append(d.run, i); !isPlain {
 				err = d.storeRun(ctx)
@@ -147,6 +129,30 @@ func (d *delivery) deliver(ctx context.Context, files io.Reader) (err error) {
 		}
 	}
 	return d.storeRun(ctx)
+}
+
+func (d *delivery) hear(ctx context.Context, l Letter) (answer message.Answer, err error) {
+	me := d.authors[l.From]
+	heard := Letter{ID: l.ID, Kind: l.Kind, To: d.asSeenHere(l.To), Message: l.Message, Task: l.Task, State: l.State, Session: l.Session}
+	if !d.hasNewAddress(l) {
+		err = me.DB.Call(ctx, &answer, "hear($1)", heard)
+		return answer, err
+	}
+	var answers [1]message.Answer
+	err = d.door.Call(ctx, &answers, "receive_with_new_addresses($1, $2, $3, NULL, NULL)", l.From, me.DB.Proof(), heard)
+	return answers[0], err
+}
+
+// storeWithFiles reads no file that is not wanted. One that is needs its author's stand-in first.
+func (d *delivery) storeWithFiles(ctx context.Context, l Letter, files io.Reader) (message.Answer, error) {
+	answer, isWanted, err := d.relay.AnswerUnread(ctx, d.arrivalOf(l), l.Files)
+	if isWanted && slices.Contains(d.missing, l.From) {
+		d.authors, err = d.gate.StandIns(ctx, d.door, address.HostOf(l.From), []string{l.From})
+	}
+	if !isWanted || err != nil {
+		return answer, err
+	}
+	return d.relay.ReceiveWithFiles(ctx, d.arrivalOf(l), l.Files, files)
 }
 
 func (d *delivery) storeRun(ctx context.Context) error {
@@ -165,10 +171,14 @@ func (d *delivery) storeRun(ctx context.Context) error {
 }
 
 func (d *delivery) arrivalOf(l Letter) message.Arrival {
-	return message.Arrival{
+	a := message.Arrival{
 		ID: l.ID, Thread: l.Thread, ReplyTo: l.ReplyTo, Task: l.Task, Approved: l.Approved, Edited: l.Edited, Outside: l.Outside, Author: d.authors[l.From],
 		Draft: message.Draft{To: l.To, Subject: l.Subject, Body: l.Body, NoReply: l.NoReply, Session: l.Session, TaskState: l.State},
 	}
+	if d.hasNewAddress(l) {
+		a.Door = &d.door
+	}
+	return a
 }
 
 func (d *delivery) asSeenHere(addresses []string) []string {

@@ -147,7 +147,7 @@ func (e *exchange) open(ctx context.Context, draft message.Draft, v *view) (show
 	if refusal.Is(err, refusal.NotFound) {
 		return shownTask{}, errNoContext
 	} else if err != nil {
-		return shownTask{}, err
+		return shownTask{}, message.WithoutUnconfirmed(ctx, e.me, err, draft.Thread)
 	}
 	if receipt.IsRepeat || len(draft.Uploads) > 0 || len(receipt.Recipients) != 1 || receipt.Recipients[0].Outcome != "delivered" || receipt.Recipients[0].To != e.agent {
 		return v.task(ctx, receipt.Task)
@@ -171,7 +171,7 @@ func (e *exchange) add(ctx context.Context, id sdk.TaskID, draft message.Draft, 
 	}
 	draft.To = nil
 	if _, err := task.Update(ctx, e.transport.Relay, e.me, t, task.Change{Draft: draft}); err != nil {
-		return shownTask{}, err
+		return shownTask{}, message.WithoutUnconfirmed(ctx, e.me, err, t.Thread)
 	}
 	return v.task(ctx, t.ID)
 }

@@ -61,12 +61,16 @@ BEGIN
   RETURN party_at(p_address);
 END $$;
 
+CREATE FUNCTION parley_private.lacking_stand_ins(p_addresses text[]) RETURNS text[] LANGUAGE sql STABLE AS $$
+  SELECT ARRAY(SELECT DISTINCT a FROM unnest(p_addresses) a
+               WHERE is_remote(a) AND NOT EXISTS (SELECT FROM parties WHERE address = a COLLATE "C" OFFSET 0) ORDER BY a)
+$$;
+
 -- Makes the stand-ins that are missing. Anyone can invent addresses, so p_namer has an allowance.
 CREATE FUNCTION parley_private.make_stand_ins(p_addresses text[], p_namer text) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   most constant bigint := greatest(500, 10 * setting('hourly_strangers'));
-  missing text[] := ARRAY(SELECT DISTINCT a FROM unnest(p_addresses) a
-                          WHERE is_remote(a) AND NOT EXISTS (SELECT FROM parties WHERE address = a COLLATE "C" OFFSET 0) ORDER BY a);
+  missing text[] := lacking_stand_ins(p_addresses);
 BEGIN
   IF missing <> '{}' AND NOT attempt('new addresses ' || p_namer, most, '1 hour', cardinality(missing)) THEN
     PERFORM refuse('rate_limited', format('The limit is %s new addresses on other servers an hour.', most), 'Try again later.');
