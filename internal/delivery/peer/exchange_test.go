@@ -57,8 +57,8 @@ func TestThreeServersWithTLS(t *testing.T) {
 	settle(a, b, c)
 	equal(t, "messages in the second's thread", b.Count(`messages WHERE thread_id = $1`, b.latest("@ben").Thread), 2)
 
-	// A large file crosses whole.
-	const size = 100 << 20
+	// A file of several chunks crosses whole.
+	const size = 3 << 20
 	written, read := sha256.New(), sha256.New()
 	large, _, err := file.Upload(ctx, ana, "disk.img", io.TeeReader(io.LimitReader(rand.NewChaCha8([32]byte{}), size), written), size)
 	must(t, err)
