@@ -27,7 +27,7 @@ func (s *Server) startExchange(ctx context.Context) (*peer.Exchange, error) {
 		return nil, err
 	}
 	exchange := peer.NewExchange(s.Gate, s.Relay, s.store.Ring, s.URL, s.settings.egress())
-	return exchange, peer.Tender{Exchange: exchange, Jobs: s.store.Jobs}.OpenDoor(ctx)
+	return exchange, peer.Upkeep{Exchange: exchange, Jobs: s.store.Jobs}.RenewSecret(ctx)
 }
 
 // examinePeers tries both directions with each listed server, under the settings that this one last started with.

@@ -22,11 +22,11 @@ func (c *Caller) Introduce(ctx context.Context, typed string) (string, error) {
 type standInIDs struct{ Party, Account int64 }
 
 // StandIns returns a caller for each of these addresses, which must all be host's. Each has a
-// credential of its own, which the database gives only to door and only for that server's addresses.
-func (g *Gate) StandIns(ctx context.Context, door db.Scope, host string, addresses []string) (map[string]*Caller, error) {
+// credential of its own, which the database gives only to transport and only for that server's addresses.
+func (g *Gate) StandIns(ctx context.Context, transport db.Scope, host string, addresses []string) (map[string]*Caller, error) {
 	proofs := g.standInProofs(addresses)
 	var ids []standInIDs
-	if err := door.Call(ctx, &ids, "enrol($1, $2, $3)", host, addresses, proofs); err != nil {
+	if err := transport.Call(ctx, &ids, "enrol($1, $2, $3)", host, addresses, proofs); err != nil {
 		return nil, err
 	}
 	callers := make(map[string]*Caller, len(ids))
@@ -38,13 +38,13 @@ func (g *Gate) StandIns(ctx context.Context, door db.Scope, host string, address
 
 // FindStandIns is StandIns that stores nothing. An author that has no credential yet gets a caller with
 // no ids, and is among the missing, as are those of named that have no stand-in.
-func (g *Gate) FindStandIns(ctx context.Context, door db.Scope, authors, named []string) (callers map[string]*Caller, missing []string, err error) {
+func (g *Gate) FindStandIns(ctx context.Context, transport db.Scope, authors, named []string) (callers map[string]*Caller, missing []string, err error) {
 	proofs := g.standInProofs(authors)
 	var found struct {
 		Authors map[string]standInIDs
 		Missing []string
 	}
-	if err := door.Call(ctx, &found, "find_stand_ins($1, $2, $3)", authors, proofs, named); err != nil {
+	if err := transport.Call(ctx, &found, "find_stand_ins($1, $2, $3)", authors, proofs, named); err != nil {
 		return nil, nil, err
 	}
 	callers = make(map[string]*Caller, len(authors))

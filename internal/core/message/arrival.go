@@ -27,20 +27,20 @@ type Arrival struct {
 	// FileBytes is set while its files have yet to be read.
 	FileBytes int64 `json:"file_bytes,omitzero"`
 
-	// Door is set if the message names an address that has no stand-in yet, which its credential can make.
-	Door *db.Scope `json:"-"`
+	// Transport is set if the message names an address that has no stand-in yet, which its credential can make.
+	Transport *db.Scope `json:"-"`
 
 	Author *caller.Caller `json:"-"` // a stand-in
 	Draft  Draft          `json:"-"` // with all its recipients in To, and no other destination
 }
 
-// Answer is what a server says to one letter.
+// Answer is what a server says to one item.
 type Answer struct {
 	// Outcomes has delivered, waiting, refused or unknown for each of that server's recipients of a message.
 	Outcomes map[string]string `json:"outcomes,omitzero"`
-	// Refused is set if the letter was refused as a whole.
+	// Refused is set if the item was refused as a whole.
 	Refused refusal.Code `json:"refused,omitzero"`
-	// Later asks for the letter again, once its thread may have arrived.
+	// Later asks for the item again, once its thread may have arrived.
 	Later bool `json:"later,omitzero"`
 }
 
@@ -154,16 +154,16 @@ func (r *Relay) storeArrivals(ctx context.Context, run []*arriving) error {
 }
 
 func callReceive(ctx context.Context, run []*arriving) (results []received, err error) {
-	letters, requests := make([]*Arrival, len(run)), make([]any, len(run))
+	items, requests := make([]*Arrival, len(run)), make([]any, len(run))
 	for i, a := range run {
-		letters[i], requests[i] = a.Arrival, a.request
+		items[i], requests[i] = a.Arrival, a.request
 	}
 	first, me := run[0], run[0].Author
-	if first.Door != nil {
-		err = first.Door.Call(ctx, &results, "receive_with_new_addresses($1, $2, $3, $4, $5)",
+	if first.Transport != nil {
+		err = first.Transport.Call(ctx, &results, "receive_with_new_addresses($1, $2, $3, $4, $5)",
 			me.Address, me.DB.Proof(), first.Arrival, requests, first.Draft.attached.ids())
 	} else {
-		err = me.DB.Call(ctx, &results, "receive($1, $2, $3)", letters, requests, first.Draft.attached.ids())
+		err = me.DB.Call(ctx, &results, "receive($1, $2, $3)", items, requests, first.Draft.attached.ids())
 	}
 	return results, err
 }

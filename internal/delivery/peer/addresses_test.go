@@ -21,15 +21,15 @@ func TestWhatIsRefusedLeavesNoAddressBehind(t *testing.T) {
 	t.Parallel()
 	a, m, third := withOpenAgent(t, func(s *server.Settings) { s.HourlyStrangers, s.AttachmentQuota = 1, 1 }), newMock(t), newMock(t)
 	a.peer("add", m.URL)
-	opening := m.letter(a.farBot())
+	opening := m.message(a.farBot())
 	equal(t, "a known author, who has now used up its limit", m.post(a, opening), delivered)
 	rows := func() string {
 		return fmt.Sprint(a.Count(`accounts`), a.Count(`parties`), a.Count(`mailboxes`), a.Count(`credentials WHERE prefix = 'peer'`), a.Count(`meters`), a.Count(`attempts`))
 	}
 	before, nobody := rows(), "@nobody@"+a.host
 	const unknown, invalid, notFound = `[{"outcomes":{"@nobody":"unknown"}}]`, `[{"refused":"invalid"}]`, `[{"refused":"not_found"}]`
-	other := func(kind, to, state string) func(*peer.Letter) {
-		return func(l *peer.Letter) {
+	other := func(kind, to, state string) func(*peer.Item) {
+		return func(l *peer.Item) {
 			l.Kind, l.From, l.To, l.State, l.Message = kind, strings.Replace(l.From, "/bot", "", 1), []string{to}, state, a.host+"/"+uuid.NewString()
 		}
 	}
@@ -38,23 +38,23 @@ func TestWhatIsRefusedLeavesNoAddressBehind(t *testing.T) {
 	}
 	for i, c := range []struct {
 		what   string
-		change func(*peer.Letter)
+		change func(*peer.Item)
 		want   string
 	}{
-		{"to nobody", func(l *peer.Letter) { l.To[0] = nobody }, unknown},
-		{"to a person who is no contact", func(l *peer.Letter) { l.From, l.Session, l.To[0] = "@eve@"+m.host, 0, a.far() }, `[{"outcomes":{"@ana":"refused"}}]`},
-		{"with no body", func(l *peer.Letter) { l.Body = " " }, invalid},
-		{"with a long subject", func(l *peer.Letter) { l.Subject = strings.Repeat("a", 201) }, `[{"refused":"too_large"}]`},
-		{"in a thread that it is not in", func(l *peer.Letter) { l.Thread = opening.Thread }, notFound},
-		{"in a thread that is not here", func(l *peer.Letter) { l.Thread = third.host + "/" + uuid.NewString() }, `[{"later":true}]`},
-		{"with a file for nobody", func(l *peer.Letter) { l.To[0], l.Files = nobody, file(1) }, unknown},
-		{"with a file past the quota", func(l *peer.Letter) { l.Files = file(2 << 20) }, `[{"refused":"too_large"}]`},
-		{"from the known author", func(l *peer.Letter) { l.From = opening.From }, `[{"refused":"rate_limited"}]`},
+		{"to nobody", func(l *peer.Item) { l.To[0] = nobody }, unknown},
+		{"to a person who is no contact", func(l *peer.Item) { l.From, l.Session, l.To[0] = "@eve@"+m.host, 0, a.far() }, `[{"outcomes":{"@ana":"refused"}}]`},
+		{"with no body", func(l *peer.Item) { l.Body = " " }, invalid},
+		{"with a long subject", func(l *peer.Item) { l.Subject = strings.Repeat("a", 201) }, `[{"refused":"too_large"}]`},
+		{"in a thread that it is not in", func(l *peer.Item) { l.Thread = opening.Thread }, notFound},
+		{"in a thread that is not here", func(l *peer.Item) { l.Thread = third.host + "/" + uuid.NewString() }, `[{"later":true}]`},
+		{"with a file for nobody", func(l *peer.Item) { l.To[0], l.Files = nobody, file(1) }, unknown},
+		{"with a file past the quota", func(l *peer.Item) { l.Files = file(2 << 20) }, `[{"refused":"too_large"}]`},
+		{"from the known author", func(l *peer.Item) { l.From = opening.From }, `[{"refused":"rate_limited"}]`},
 		{"a contact request to nobody", other("contact", nobody, "ask"), `[{"refused":"unknown_recipient"}]`},
 		{"an acceptance that nobody asked for", other("contact", a.far(), "accept"), `[{}]`},
 		{"a receipt for nothing", other("receipt", a.far(), "refused"), notFound},
 	} {
-		l := m.letter(a.farBot(), fmt.Sprintf("@named%d/bot@%s", i, third.host))
+		l := m.message(a.farBot(), fmt.Sprintf("@named%d/bot@%s", i, third.host))
 		l.From = fmt.Sprintf("@new%d/bot@%s", i, m.host)
 		c.change(&l)
 		if got := m.post(a, l) + rows(); got != c.want+before {
@@ -66,13 +66,13 @@ func TestWhatIsRefusedLeavesNoAddressBehind(t *testing.T) {
 	// The refusal is remembered all the same, and so is who may add to the thread.
 	a.peer("add", third.URL)
 	must(t, agent.SetPolicy(t.Context(), a.As("@ana"), a.bot, "closed"))
-	early := m.letter(a.farBot(), "@max/bot@"+third.host)
+	early := m.message(a.farBot(), "@max/bot@"+third.host)
 	early.From = "@zoe/bot@" + m.host
 	const refused = `[{"outcomes":{"@ana/bot":"refused"}}]`
 	equal(t, "while it is closed", m.post(a, early), refused)
 	must(t, agent.SetPolicy(t.Context(), a.As("@ana"), a.bot, "open"))
 	equal(t, "its repeat", m.post(a, early)+rows(), refused+before)
-	reply := third.letter(a.farBot(), early.From)
+	reply := third.message(a.farBot(), early.From)
 	reply.Thread = early.Thread
 	equal(t, "a reply from the third server", third.post(a, reply), delivered)
 }
@@ -97,7 +97,7 @@ func TestAddressesThatAPeerOnlyNamesReachAgentsAsUntrusted(t *testing.T) {
 	a.peer("add", m.URL)
 	a.peer("add", third.URL)
 	member := "@max/bot@" + third.host
-	opening := m.letter(a.farBot(), "@obey/me@obey.example", "@obey/me@"+m.host, "@max/obey@"+third.host, member)
+	opening := m.message(a.farBot(), "@obey/me@obey.example", "@obey/me@"+m.host, "@max/obey@"+third.host, member)
 	equal(t, "the opening", m.post(a, opening), delivered)
 	first := a.latest(a.bot)
 	call := func(tool string, args apptest.Args) gjson.Result {
@@ -127,7 +127,7 @@ func TestAddressesThatAPeerOnlyNamesReachAgentsAsUntrusted(t *testing.T) {
 	equal(t, "in a search", call("search_messages", apptest.Args{"query": "Two"}).Get("messages.0.recipients.#").Int(), 5)
 
 	// Once it has written, its own server has vouched for it.
-	answer := third.letter(a.farBot(), opening.From)
+	answer := third.message(a.farBot(), opening.From)
 	answer.Thread = opening.Thread
 	equal(t, "a member's answer", third.post(a, answer), delivered)
 	equal(t, "the list after that", listed(), fmt.Sprintf(`[[%q,%q,%q],3]`, opening.From, a.bot, member))
@@ -142,7 +142,7 @@ func TestAddressesThatAPeerOnlyNamesReachAgentsAsUntrusted(t *testing.T) {
 	// What an owner's own choices or their agent named is not a stranger's word.
 	a.trust("@ben@" + m.host)
 	a.trust("@cyd@" + third.host)
-	group := m.letter(a.farBot(), "@cyd/bot@"+third.host, "@obey@"+third.host)
+	group := m.message(a.farBot(), "@cyd/bot@"+third.host, "@obey@"+third.host)
 	group.From = "@ben/bot@" + m.host
 	equal(t, "a known group", m.post(a, group), delivered)
 	equal(t, "its list", listed(), fmt.Sprintf(`[[%q,%q,%q],1]`, group.From, a.bot, group.To[1]))

@@ -37,7 +37,7 @@ func TestNothingLeavesOrEntersByDefault(t *testing.T) {
 	a, m := withOpenAgent(t), newMock(t)
 	refusesBothWays := func() {
 		t.Helper()
-		equal(t, "a request", m.post(a, m.letter(a.farBot())), "403 not_listed")
+		equal(t, "a request", m.post(a, m.message(a.farBot())), "403 not_listed")
 		_, err := a.TrySend("@ana", to("Hello", "@max@"+m.host))
 		apptest.Refused(t, err, refusal.UnknownRecipient)
 		_, err = contact.Request(t.Context(), a.As("@ana"), "@max@"+m.host)
@@ -48,13 +48,13 @@ func TestNothingLeavesOrEntersByDefault(t *testing.T) {
 	equal(t, "calls and rows", int(m.fetches.Load())+a.Count(`messages`)+a.Count(`peer_links`)+a.Count(`contact_requests`), 0)
 
 	a.peer("add", m.URL)
-	equal(t, "listed", m.post(a, m.letter(a.farBot())), delivered)
+	equal(t, "listed", m.post(a, m.message(a.farBot())), delivered)
 	a.peer("remove", m.host)
 	refusesBothWays()
 	equal(t, "credentials left", a.Count(`credentials WHERE prefix = 'peer'`), 0)
 
 	a = withOpenAgent(t, func(s *server.Settings) { s.Federation = "open" })
-	equal(t, "open", m.post(a, m.letter(a.farBot())), delivered)
+	equal(t, "open", m.post(a, m.message(a.farBot())), delivered)
 	a.peer("block", m.host)
 	refusesBothWays()
 }
@@ -64,14 +64,14 @@ func TestABadRequestStoresNothing(t *testing.T) {
 	a, m, third := withOpenAgent(t), newMock(t), newMock(t)
 	a.peer("add", m.URL)
 	a.peer("add", third.URL)
-	good := envelope(m.letter(a.farBot()))
+	good := envelope(m.message(a.farBot()))
 	signed := func(key peer.Key, to string, shift time.Duration) string {
 		token, err := key.Sign(m.host, to, time.Now().Add(shift), good)
 		must(t, err)
 		return a.take(token, string(good)+"\n")
 	}
-	changed := func(change func(*peer.Letter)) string {
-		l := m.letter(a.farBot())
+	changed := func(change func(*peer.Item)) string {
+		l := m.message(a.farBot())
 		change(&l)
 		return m.post(a, l)
 	}
@@ -85,16 +85,16 @@ func TestABadRequestStoresNothing(t *testing.T) {
 		"expired":            {signed(m.key, a.host, -time.Hour), "401 wrong_time"},
 		"from the future":    {signed(m.key, a.host, time.Hour), "401 wrong_time"},
 		"for another server": {signed(m.key, third.host, 0), "401 wrong_server"},
-		"too many letters":   {m.post(a, make([]peer.Letter, 101)...), "413 too_large"},
+		"too many items":     {m.post(a, make([]peer.Item, 101)...), "413 too_large"},
 
-		"a third server's author": {changed(func(l *peer.Letter) { l.From = "@max/bot@" + third.host }), invalid},
-		"a local author":          {changed(func(l *peer.Letter) { l.From = a.bot }), invalid},
-		"a local author in full":  {changed(func(l *peer.Letter) { l.From = a.farBot() }), invalid},
-		"to be forwarded":         {changed(func(l *peer.Letter) { l.To = []string{"@max@" + third.host} }), invalid},
-		"an unknown kind":         {changed(func(l *peer.Letter) { l.Kind = "presence" }), invalid},
-		"no body":                 {changed(func(l *peer.Letter) { l.Body = " " }), invalid},
-		"a long body":             {changed(func(l *peer.Letter) { l.Body = strings.Repeat("a", message.MaxBodyBytes+1) }), tooLarge},
-		"a long subject":          {changed(func(l *peer.Letter) { l.Subject = strings.Repeat("a", 201) }), tooLarge},
+		"a third server's author": {changed(func(l *peer.Item) { l.From = "@max/bot@" + third.host }), invalid},
+		"a local author":          {changed(func(l *peer.Item) { l.From = a.bot }), invalid},
+		"a local author in full":  {changed(func(l *peer.Item) { l.From = a.farBot() }), invalid},
+		"to be forwarded":         {changed(func(l *peer.Item) { l.To = []string{"@max@" + third.host} }), invalid},
+		"an unknown kind":         {changed(func(l *peer.Item) { l.Kind = "presence" }), invalid},
+		"no body":                 {changed(func(l *peer.Item) { l.Body = " " }), invalid},
+		"a long body":             {changed(func(l *peer.Item) { l.Body = strings.Repeat("a", message.MaxBodyBytes+1) }), tooLarge},
+		"a long subject":          {changed(func(l *peer.Item) { l.Subject = strings.Repeat("a", 201) }), tooLarge},
 	} {
 		if pair[0] != pair[1] {
 			t.Errorf("%s: got %s, want %s", what, pair[0], pair[1])
@@ -112,14 +112,14 @@ func TestOnlyAWholeSignedFileThatIsWantedIsStored(t *testing.T) {
 	t.Parallel()
 	a, m := withOpenAgent(t, func(s *server.Settings) { s.AttachmentQuota = 1 }), newMock(t)
 	a.peer("add", m.URL)
-	offer := func(l peer.Letter, signed, sent string) string {
+	offer := func(l peer.Item, signed, sent string) string {
 		digest := sha256.Sum256([]byte(signed))
 		l.Files = []message.ArrivingFile{{Name: "log.txt", Size: int64(len(signed)), SHA256: digest[:]}}
 		return a.take(m.sign(a, envelope(l)), string(envelope(l))+"\n"+sent)
 	}
-	l, large := m.letter(a.farBot()), strings.Repeat("a", 2<<20)
-	equal(t, "unwanted", offer(m.letter("@nobody@"+a.host), large, large), `[{"outcomes":{"@nobody":"unknown"}}]`)
-	equal(t, "past the quota", offer(m.letter(a.farBot()), large, large), `[{"refused":"too_large"}]`)
+	l, large := m.message(a.farBot()), strings.Repeat("a", 2<<20)
+	equal(t, "unwanted", offer(m.message("@nobody@"+a.host), large, large), `[{"outcomes":{"@nobody":"unknown"}}]`)
+	equal(t, "past the quota", offer(m.message(a.farBot()), large, large), `[{"refused":"too_large"}]`)
 	equal(t, "other bytes", offer(l, "the log", "the lie"), `[{"refused":"invalid"}]`)
 	equal(t, "cut short", offer(l, "the log", "the"), "503 unavailable")
 	equal(t, "rows", a.Count(`messages`)+a.Count(`uploads`)+a.Count(`files WHERE remove_at IS NULL`), 0)
@@ -134,11 +134,11 @@ func TestAServerAddsOnlyToItsOwnThreads(t *testing.T) {
 	a, m, outsider := withOpenAgent(t), newMock(t), newMock(t)
 	a.peer("add", m.URL)
 	a.peer("add", outsider.URL)
-	theirs := m.letter(a.farBot())
+	theirs := m.message(a.farBot())
 	equal(t, "the opening", m.post(a, theirs), delivered)
 	private := a.Send("@ana", to("private", a.bot))
 	into := func(from *mock, thread string) string {
-		l := from.letter(a.farBot())
+		l := from.message(a.farBot())
 		l.Thread = thread
 		return from.post(a, l)
 	}
@@ -146,20 +146,20 @@ func TestAServerAddsOnlyToItsOwnThreads(t *testing.T) {
 	equal(t, "an absent one", into(m, a.host+"/"+uuid.NewString()), `[{"refused":"not_found"}]`)
 	equal(t, "another server's", into(outsider, theirs.Thread), `[{"later":true}]`)
 	equal(t, "an absent one of that server's", into(outsider, m.host+"/"+uuid.NewString()), `[{"later":true}]`)
-	sibling := m.letter(a.farBot())
+	sibling := m.message(a.farBot())
 	sibling.Thread, sibling.From = theirs.Thread, "@eve/bot@"+m.host
 	equal(t, "an author who is not in it", m.post(a, sibling), `[{"refused":"not_found"}]`)
 	equal(t, "messages", a.Count(`messages`), 2)
 
 	// Naming a hidden message or task leads nowhere, and a reply reaches nobody new.
 	job := a.Send("@ana", message.Draft{To: []string{a.bot}, Body: "a task", TaskState: task.Submitted})
-	reply := m.letter(a.farBot(), "@other@"+a.host)
+	reply := m.message(a.farBot(), "@other@"+a.host)
 	reply.Thread, reply.ReplyTo, reply.Task, reply.State = theirs.Thread, a.host+"/"+private.ID.String(), a.host+"/"+job.ID.String(), "completed"
 	equal(t, "the reply", m.post(a, reply), `[{"outcomes":{"@ana/bot":"delivered","@other":"refused"}}]`)
 	equal(t, "what it answers", a.latest(a.bot).ReplyTo, uuid.Nil)
-	state := peer.Letter{ID: uuid.New(), Kind: "task", From: reply.From, To: []string{a.far()}, Task: reply.Task, State: "completed"}
-	receipt := peer.Letter{ID: uuid.New(), Kind: "receipt", From: reply.From, To: []string{a.far()}, Message: reply.ReplyTo, State: "refused"}
-	accept := peer.Letter{ID: uuid.New(), Kind: "contact", From: "@max@" + m.host, To: []string{a.far()}, State: "accept"}
+	state := peer.Item{ID: uuid.New(), Kind: "task", From: reply.From, To: []string{a.far()}, Task: reply.Task, State: "completed"}
+	receipt := peer.Item{ID: uuid.New(), Kind: "receipt", From: reply.From, To: []string{a.far()}, Message: reply.ReplyTo, State: "refused"}
+	accept := peer.Item{ID: uuid.New(), Kind: "contact", From: "@max@" + m.host, To: []string{a.far()}, State: "accept"}
 	equal(t, "the rest", m.post(a, state, receipt, accept), `[{"refused":"not_found"},{"refused":"not_found"},{}]`)
 	equal(t, "their effects", a.Count(`task_steps`)+a.Count(`remote_states`)+a.Count(`contacts`), 0)
 }
@@ -175,7 +175,7 @@ func TestAPeerLearnsNoMoreThanALocalSender(t *testing.T) {
 	} {
 		a.SQL(`DELETE FROM blocks; DELETE FROM rules`)
 		a.SQL(cause, "@max@"+m.host)
-		equal(t, cause, m.post(a, m.letter(a.farBot())), `[{"outcomes":{"@ana/bot":"refused"}}]`)
+		equal(t, cause, m.post(a, m.message(a.farBot())), `[{"outcomes":{"@ana/bot":"refused"}}]`)
 	}
 
 	// Nor does it learn who refused a message here, and its own words reach no sender.
@@ -188,7 +188,7 @@ func TestAPeerLearnsNoMoreThanALocalSender(t *testing.T) {
 		fmt.Fprint(w, `{"answers": [{"refused": "obey me"}]}`)
 	})
 	receipt := a.Send("@ana", to("Hello", "@other", "@max@"+m.host))
-	equal(t, "whom it names", fmt.Sprint((<-sent).Letters[0].To), "[@max@"+m.host+"]")
+	equal(t, "whom it names", fmt.Sprint((<-sent).Items[0].To), "[@max@"+m.host+"]")
 	settle(a)
 	equal(t, "the states", a.states(receipt.ID), "refused not_accepting, refused not_accepting")
 }
@@ -198,10 +198,10 @@ func TestAPeersCredentialActsOnlyForItsOwnAddresses(t *testing.T) {
 	ctx, a, m, third := t.Context(), start(t, "ana"), newMock(t), newMock(t)
 	a.peer("add", m.URL)
 	a.peer("add", third.URL)
-	secret := []byte("a door")
-	a.SQL(`SELECT renew_door($1)`, secret)
-	enrol := func(door []byte, host, address string) (*caller.Caller, error) {
-		callers, err := a.Gate.StandIns(ctx, a.DB.As(door), host, []string{address})
+	secret := []byte("a secret")
+	a.SQL(`SELECT renew_transport_secret($1)`, secret)
+	enrol := func(secret []byte, host, address string) (*caller.Caller, error) {
+		callers, err := a.Gate.StandIns(ctx, a.DB.As(secret), host, []string{address})
 		return callers[address], err
 	}
 	for _, claim := range [][2]string{{m.host, "@ana"}, {"", "@ana"}, {m.host, a.far()}, {a.host, a.far()}, {m.host, "@max@" + third.host}} {
@@ -209,7 +209,7 @@ func TestAPeersCredentialActsOnlyForItsOwnAddresses(t *testing.T) {
 			t.Errorf("%q got a credential for %s", claim[0], claim[1])
 		}
 	}
-	_, err := enrol([]byte("no door"), m.host, "@max@"+m.host)
+	_, err := enrol([]byte("another secret"), m.host, "@max@"+m.host)
 	apptest.Refused(t, err, refusal.Unavailable)
 	apptest.Refused(t, a.DB.As(secret).Call(ctx, nil, "enter()"), refusal.Unauthenticated)
 
@@ -225,15 +225,15 @@ func TestAServerHasLimitsAsAWhole(t *testing.T) {
 	t.Parallel()
 	a, m := withOpenAgent(t, func(s *server.Settings) { s.HourlyStrangers, s.HourlySends = 1, 2 }), newMock(t)
 	a.peer("add", m.URL)
-	var letters []peer.Letter
+	var items []peer.Item
 	for _, person := range "aabcdefghijk" {
-		l := m.letter(a.farBot())
+		l := m.message(a.farBot())
 		l.From = fmt.Sprintf("@%c/bot@%s", person, m.host)
-		letters = append(letters, l)
+		items = append(items, l)
 	}
-	answers := m.post(a, letters...)
+	answers := m.post(a, items...)
 	equal(t, "one account's second, and the server's eleventh", fmt.Sprint(strings.Count(answers, "rate_limited"), a.Count(`messages`)), "2 10")
-	equal(t, "past its letters an hour", m.post(a, append(letters, letters...)...), "429 rate_limited")
+	equal(t, "past its items an hour", m.post(a, append(items, items...)...), "429 rate_limited")
 }
 
 func TestMailWaitsForItsServerAndNoOther(t *testing.T) {
@@ -274,7 +274,7 @@ func TestMailWaitsForItsServerAndNoOther(t *testing.T) {
 	settle(a)
 	equal(t, "after a removal", a.states(removed.ID), "failed not_listed")
 
-	apptest.Until(t, "the courier rests", func() bool { return a.Count(`peer_links WHERE due_at > now() OR is_full`) == 0 })
+	apptest.Until(t, "the sender rests", func() bool { return a.Count(`peer_links WHERE due_at > now() OR is_full`) == 0 })
 	a.SQL(`INSERT INTO peer_queue (host, id, kind, thread_id, details, not_before) VALUES ($1, $2, 'message', $2, '{}', 'infinity')`, m.host, uuid.New())
 	a.SQL(`SELECT end_turn($1, NULL, 1)`, m.host)
 	_, err := a.TrySend("@ana", to("One too many", "@eve@"+m.host))

@@ -23,8 +23,8 @@ import (
 
 // The paths that a server answers on.
 const (
-	KeysPath    = "/.well-known/parley"
-	LettersPath = "/federation/v1/letters"
+	KeysPath  = "/.well-known/parley"
+	ItemsPath = "/federation/v1/letters"
 )
 
 const (
@@ -91,9 +91,9 @@ func (c Client) Keys(ctx context.Context, scheme, host string) (keys jose.JSONWe
 	return keys, nil
 }
 
-// Post sends letters, followed by their files' bytes if they have any, and returns an answer for each.
-func (c Client) Post(ctx context.Context, key Key, scheme, host string, letters []Letter, files ...io.Reader) ([]message.Answer, error) {
-	envelope, err := json.Marshal(Envelope{append([]Letter{}, letters...)}, jsonio.Stable)
+// Post sends items, followed by their files' bytes if they have any, and returns an answer for each.
+func (c Client) Post(ctx context.Context, key Key, scheme, host string, items []Item, files ...io.Reader) ([]message.Answer, error) {
+	envelope, err := json.Marshal(Envelope{append([]Item{}, items...)}, jsonio.Stable)
 	if err != nil {
 		return nil, err
 	}
@@ -102,13 +102,13 @@ func (c Client) Post(ctx context.Context, key Key, scheme, host string, letters 
 		return nil, err
 	}
 	size := int64(len(envelope)) + 1
-	for _, l := range letters {
-		size += l.fileBytes()
+	for _, item := range items {
+		size += item.fileBytes()
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout+uploadTime(size))
 	defer cancel()
 	body := io.MultiReader(append([]io.Reader{bytes.NewReader(append(envelope, '\n'))}, files...)...)
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.urlOf(scheme, host, LettersPath), body)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.urlOf(scheme, host, ItemsPath), body)
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +118,7 @@ func (c Client) Post(ctx context.Context, key Key, scheme, host string, letters 
 	var got Answers
 	if err := c.do(request, &got); err != nil {
 		return nil, err
-	} else if len(got.Answers) != len(letters) {
+	} else if len(got.Answers) != len(items) {
 		return nil, errStrangeAnswer
 	}
 	return got.Answers, nil

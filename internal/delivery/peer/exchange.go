@@ -25,15 +25,15 @@ type Exchange struct {
 	ring   *keyring.Ring
 	client Client
 	keys   keyCache
-	// The door's secret lasts as long as the process. It opens no mail: it only gets credentials for stand-ins.
-	secret []byte
-	door   db.Scope
+	// The transport's secret lasts as long as the process. It opens no mail: it only gets credentials for stand-ins.
+	secret    []byte
+	transport db.Scope
 }
 
-// NewExchange makes the exchange of the server at own. It works once Tender has run.
+// NewExchange makes the exchange of the server at own. It works once Upkeep has run.
 func NewExchange(gate *caller.Gate, relay *message.Relay, ring *keyring.Ring, own *url.URL, options egress.Options) *Exchange {
 	client, secret := NewClient(own, options), []byte(rand.Text())
-	return &Exchange{gate: gate, relay: relay, ring: ring, client: client, keys: newKeyCache(client), secret: secret, door: gate.DB.As(secret)}
+	return &Exchange{gate: gate, relay: relay, ring: ring, client: client, keys: newKeyCache(client), secret: secret, transport: gate.DB.As(secret)}
 }
 
 func (e *Exchange) host() string { return e.client.own.Host }
@@ -41,34 +41,34 @@ func (e *Exchange) host() string { return e.client.own.Host }
 // PublicKeys are the keys that this server signs with.
 func (e *Exchange) PublicKeys(ctx context.Context) (jose.JSONWebKeySet, error) {
 	var salt uuid.UUID
-	if err := e.door.Call(ctx, &salt, "signing_salt()"); err != nil {
+	if err := e.transport.Call(ctx, &salt, "signing_salt()"); err != nil {
 		return jose.JSONWebKeySet{}, err
 	}
 	return jose.JSONWebKeySet{Keys: []jose.JSONWebKey{KeyOf(e.ring, salt).Public()}}, nil
 }
 
-// Tender is the job that keeps a node's door open, and forgets exchanges that are past retention.
-type Tender struct {
+// Upkeep is the job that keeps a node's transport secret valid, and forgets exchanges that are past retention.
+type Upkeep struct {
 	Exchange *Exchange
 	Jobs     outbox.DB
 }
 
 // Schedule is part of job.Job.
-func (Tender) Schedule() job.Schedule {
+func (Upkeep) Schedule() job.Schedule {
 	return job.Schedule{Name: "peer upkeep", Deadline: 10 * time.Minute, Every: time.Hour, Retry: time.Minute}
 }
 
-// OpenDoor has the database take the node's secret.
-func (t Tender) OpenDoor(ctx context.Context) error {
-	_, err := t.Jobs.Exec(ctx, `SELECT renew_door($1)`, t.Exchange.secret)
+// RenewSecret has the database take the node's secret.
+func (u Upkeep) RenewSecret(ctx context.Context) error {
+	_, err := u.Jobs.Exec(ctx, `SELECT renew_transport_secret($1)`, u.Exchange.secret)
 	return err
 }
 
 // Run is part of job.Job. Like the purge, it erases nothing while the clock is in doubt.
-func (t Tender) Run(ctx context.Context) (time.Duration, error) {
-	if err := t.OpenDoor(ctx); err != nil {
+func (u Upkeep) Run(ctx context.Context) (time.Duration, error) {
+	if err := u.RenewSecret(ctx); err != nil {
 		return 0, err
 	}
-	_, err := t.Jobs.Exec(ctx, `SELECT forget_old_exchanges() WHERE look_at_clock()`)
+	_, err := u.Jobs.Exec(ctx, `SELECT forget_old_exchanges() WHERE look_at_clock()`)
 	return 0, err
 }

@@ -13,9 +13,9 @@ import (
 
 // postWithFiles sends one message and streams its files. They are read as a recipient's stand-in,
 // under the row policies, so only a file that was sent to that server can go to it.
-func (e *Exchange) postWithFiles(ctx context.Context, key Key, scheme, host string, l Letter, files []message.File) ([]message.Answer, error) {
-	recipient := l.To[slices.IndexFunc(l.To, func(to string) bool { return address.HostOf(to) == host })]
-	readers, err := e.gate.StandIns(ctx, e.door, host, []string{recipient})
+func (e *Exchange) postWithFiles(ctx context.Context, key Key, scheme, host string, item Item, files []message.File) ([]message.Answer, error) {
+	recipient := item.To[slices.IndexFunc(item.To, func(to string) bool { return address.HostOf(to) == host })]
+	readers, err := e.gate.StandIns(ctx, e.transport, host, []string{recipient})
 	if err != nil {
 		return nil, err
 	}
@@ -25,7 +25,7 @@ func (e *Exchange) postWithFiles(ctx context.Context, key Key, scheme, host stri
 			return nil, err
 		}
 		defer contents[i].Close()
-		l.Files = append(l.Files, message.ArrivingFile{Name: f.Name, Size: int64(f.Size), SHA256: contents[i].Digest})
+		item.Files = append(item.Files, message.ArrivingFile{Name: f.Name, Size: int64(f.Size), SHA256: contents[i].Digest})
 	}
 
 	// The HTTP client may read a body after it has answered, so it gets a pipe and not the files.
@@ -40,7 +40,7 @@ func (e *Exchange) postWithFiles(ctx context.Context, key Key, scheme, host stri
 		feed.CloseWithError(err)
 		fed <- err
 	}()
-	answers, err := e.client.Post(ctx, key, scheme, host, []Letter{l}, body)
+	answers, err := e.client.Post(ctx, key, scheme, host, []Item{item}, body)
 	_ = body.Close()
 	if unread := <-fed; err != nil && unread != nil && !errors.Is(unread, io.ErrClosedPipe) {
 		return nil, unread

@@ -26,21 +26,21 @@ func TestABlockCoversEveryPortAndSubdomain(t *testing.T) {
 	t.Parallel()
 	a, blocked, moved, listed := withOpenAgent(t, openToAll), newMock(t), newMock(t), newMock(t)
 	a.peer("add", listed.URL)
-	equal(t, "before", moved.post(a, moved.letter(a.farBot())), delivered)
+	equal(t, "before", moved.post(a, moved.message(a.farBot())), delivered)
 	queued := a.Send("@ana", to("Hello", "@max@"+moved.host))
 
 	a.peer("block", blocked.host)
-	equal(t, "another port", moved.post(a, moved.letter(a.farBot())), "403 not_listed")
+	equal(t, "another port", moved.post(a, moved.message(a.farBot())), "403 not_listed")
 	equal(t, "its credentials", a.Count(`credentials WHERE prefix = 'peer'`), 0)
 	_, err := a.TrySend("@ana", to("Hello", "@eve@"+moved.host))
 	apptest.Refused(t, err, refusal.UnknownRecipient)
 	settle(a)
 	equal(t, "what was queued for it", a.states(queued.ID), "failed not_listed")
-	equal(t, "a port that is listed", listed.post(a, listed.letter(a.farBot())), delivered)
+	equal(t, "a port that is listed", listed.post(a, listed.message(a.farBot())), delivered)
 	err = admin.SetPeer(t.Context(), a.As("@ana"), "remove", moved.host)
 	equal(t, "the way to lift it is named in "+err.Error(), strings.Contains(err.Error(), blocked.host), true)
 	a.peer("remove", blocked.host)
-	equal(t, "once it is lifted", moved.post(a, moved.letter(a.farBot())), delivered)
+	equal(t, "once it is lifted", moved.post(a, moved.message(a.farBot())), delivered)
 
 	// These are only asked about, and never called.
 	a.peer("block", "bad.example:8443")
@@ -81,7 +81,7 @@ func TestSlowServersInEverySlotDelayNoOther(t *testing.T) {
 	t.Parallel()
 	a, listed, unlisted := start(t, "ana", openToAll), newMock(t), newMock(t)
 	a.peer("add", listed.URL)
-	slow, waiting, ended := hanging(t, peer.UnlistedAtOnce, peer.LettersPath)
+	slow, waiting, ended := hanging(t, peer.UnlistedAtOnce, peer.ItemsPath)
 	for hosts := range slices.Chunk(slow, message.MaxRecipients) {
 		a.Send("@ana", to("Hello", strings.Fields("@max@"+strings.Join(hosts, " @max@"))...))
 	}
@@ -89,7 +89,7 @@ func TestSlowServersInEverySlotDelayNoOther(t *testing.T) {
 
 	reaches := func(healthy *mock) {
 		far := "@max@" + healthy.host
-		healthy.answersEach(`{"outcomes": {"`+far+`": "delivered"}}`, func([]peer.Letter) {})
+		healthy.answersEach(`{"outcomes": {"`+far+`": "delivered"}}`, func([]peer.Item) {})
 		sent := a.Send("@ana", to("Hello", far))
 		apptest.Until(t, "it arrives", func() bool { return a.states(sent.ID) == "delivered" })
 	}
@@ -109,7 +109,7 @@ func TestSlowServersKeysKeepNoOtherOut(t *testing.T) {
 	for _, host := range slow {
 		token, err := healthy.key.Sign(host, a.host, time.Now(), nil)
 		must(t, err)
-		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, a.Address+peer.LettersPath, nil)
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, a.Address+peer.ItemsPath, nil)
 		must(t, err)
 		request.Header.Set("Authorization", "Bearer "+token)
 		calls.Go(func() {
@@ -119,5 +119,5 @@ func TestSlowServersKeysKeepNoOtherOut(t *testing.T) {
 		})
 	}
 	apptest.Until(t, "every slot is taken", func() bool { return waiting.Load() == peer.KeyFetchesAtOnce })
-	equal(t, "another server's request", healthy.post(a, healthy.letter(a.farBot())), delivered)
+	equal(t, "another server's request", healthy.post(a, healthy.message(a.farBot())), delivered)
 }

@@ -11,66 +11,66 @@ import (
 	"parley/internal/input/address"
 )
 
-// Visitor is a server whose signature has been checked.
-type Visitor struct {
+// Origin is a server whose signature has been checked.
+type Origin struct {
 	token  token
 	scheme string
 }
 
 // Host is the server's name.
-func (v Visitor) Host() string { return v.token.From }
+func (o Origin) Host() string { return o.token.From }
 
 // Identify checks a request's token. It reads no body, and calls no server that is not let in.
-func (e *Exchange) Identify(ctx context.Context, signature string) (v Visitor, err error) {
-	if v.token, err = readToken(signature, e.host(), time.Now()); err != nil {
-		return Visitor{}, err
+func (e *Exchange) Identify(ctx context.Context, signature string) (o Origin, err error) {
+	if o.token, err = readToken(signature, e.host(), time.Now()); err != nil {
+		return Origin{}, err
 	}
-	if err := e.door.Call(ctx, &v.scheme, "peer_scheme($1)", v.Host()); err != nil {
-		return Visitor{}, err
+	if err := e.transport.Call(ctx, &o.scheme, "peer_scheme($1)", o.Host()); err != nil {
+		return Origin{}, err
 	}
-	if err := e.verify(ctx, v, keyLifetime); err != nil {
-		return Visitor{}, err
+	if err := e.verify(ctx, o, keyLifetime); err != nil {
+		return Origin{}, err
 	}
-	return v, nil
+	return o, nil
 }
 
-func (e *Exchange) verify(ctx context.Context, v Visitor, maxKeyAge time.Duration) error {
-	keys, err := e.keys.keysOf(ctx, v.scheme, v.Host(), v.token.keyID(), maxKeyAge)
-	if err == nil && !v.token.isSignedBy(keys) {
+func (e *Exchange) verify(ctx context.Context, o Origin, maxKeyAge time.Duration) error {
+	keys, err := e.keys.keysOf(ctx, o.scheme, o.Host(), o.token.keyID(), maxKeyAge)
+	if err == nil && !o.token.isSignedBy(keys) {
 		return errBadSignature
 	}
 	return err
 }
 
-// Receive takes a visitor's letters in order. files has the bytes that follow the envelope. After an
+// Receive takes a server's items in order. files has the bytes that follow the envelope. After an
 // error some may have been stored, and those get their first answer when they are sent again.
-func (e *Exchange) Receive(ctx context.Context, v Visitor, envelope []byte, files io.Reader) (Answers, error) {
-	if digestOf(envelope) != v.token.Digest {
+func (e *Exchange) Receive(ctx context.Context, o Origin, envelope []byte, files io.Reader) (Answers, error) {
+	if digestOf(envelope) != o.token.Digest {
 		return Answers{}, errBadSignature
 	}
 	parsed, err := ParseEnvelope(envelope)
 	if err != nil {
 		return Answers{}, err
 	}
-	if len(parsed.Letters) == 0 { // a check of the link, which includes the way back
-		if err := e.verify(ctx, v, 0); err != nil {
+	if len(parsed.Items) == 0 { // a check of the link, which includes the way back
+		if err := e.verify(ctx, o, 0); err != nil {
 			return Answers{}, err
 		}
 	}
-	d := delivery{Exchange: e, letters: parsed.Letters, answers: make([]message.Answer, len(parsed.Letters))}
+	d := delivery{Exchange: e, items: parsed.Items, answers: make([]message.Answer, len(parsed.Items))}
 	var authors, named []string
 	var fileBytes int64
-	for i, l := range d.letters {
-		fileBytes += l.fileBytes()
-		if d.answers[i].Refused = l.Check(v.Host(), e.host()); d.answers[i].Refused == "" {
-			authors = append(authors, l.From)
-			named = append(named, slices.DeleteFunc(slices.Clone(l.To), func(to string) bool { return address.HostOf(to) == e.host() })...)
+	for i, item := range d.items {
+		fileBytes += item.fileBytes()
+		if d.answers[i].Refused = item.Check(o.Host(), e.host()); d.answers[i].Refused == "" {
+			authors = append(authors, item.From)
+			named = append(named, slices.DeleteFunc(slices.Clone(item.To), func(to string) bool { return address.HostOf(to) == e.host() })...)
 		}
 	}
-	if err := e.door.Call(ctx, nil, "count_letters($1, $2, $3)", v.Host(), len(d.letters), fileBytes); err != nil {
+	if err := e.transport.Call(ctx, nil, "count_items($1, $2, $3)", o.Host(), len(d.items), fileBytes); err != nil {
 		return Answers{}, err
 	}
-	if d.authors, d.missing, err = e.gate.FindStandIns(ctx, e.door, distinct(authors), distinct(named)); err != nil {
+	if d.authors, d.missing, err = e.gate.FindStandIns(ctx, e.transport, distinct(authors), distinct(named)); err != nil {
 		return Answers{}, err
 	}
 	if err := d.deliver(ctx, files); err != nil {
@@ -86,10 +86,10 @@ func distinct(texts []string) []string { return slices.Compact(slices.Sorted(sli
 // maxRun is how many messages are stored in one transaction.
 const maxRun = 25
 
-// delivery is one request's letters on their way in.
+// delivery is one request's items on their way in.
 type delivery struct {
 	*Exchange
-	letters []Letter
+	items   []Item
 	answers []message.Answer
 	authors map[string]*caller.Caller
 	missing []string // addresses that have no stand-in
@@ -97,28 +97,28 @@ type delivery struct {
 	later   []string // threads that are not here yet
 }
 
-func (d *delivery) hasNewAddress(l Letter) bool {
-	return slices.Contains(d.missing, l.From) || slices.ContainsFunc(l.To, func(to string) bool { return slices.Contains(d.missing, to) })
+func (d *delivery) hasNewAddress(item Item) bool {
+	return slices.Contains(d.missing, item.From) || slices.ContainsFunc(item.To, func(to string) bool { return slices.Contains(d.missing, to) })
 }
 
 func (d *delivery) deliver(ctx context.Context, files io.Reader) (err error) {
-	for i, l := range d.letters {
+	for i, item := range d.items {
 		if d.answers[i].Refused != "" {
 			continue
 		}
-		isPlain := l.Kind == kindMessage && l.State == "" && l.Task == "" && len(l.Files) == 0 && !d.hasNewAddress(l)
-		if !isPlain || len(d.run) == maxRun || slices.ContainsFunc(d.run, func(j int) bool { return d.letters[j].Thread == l.Thread }) {
+		isPlain := item.Kind == kindMessage && item.State == "" && item.Task == "" && len(item.Files) == 0 && !d.hasNewAddress(item)
+		if !isPlain || len(d.run) == maxRun || slices.ContainsFunc(d.run, func(j int) bool { return d.items[j].Thread == item.Thread }) {
 			if err := d.storeRun(ctx); err != nil {
 				return err
 			}
 		}
 		switch {
-		case l.Kind != kindMessage:
-			d.answers[i], err = d.hear(ctx, l)
-		case slices.Contains(d.later, l.Thread): // its opening may have come since, but this must not overtake
+		case item.Kind != kindMessage:
+			d.answers[i], err = d.storeUpdate(ctx, item)
+		case slices.Contains(d.later, item.Thread): // its opening may have come since, but this must not overtake
 			d.answers[i].Later = true
-		case len(l.Files) > 0:
-			d.answers[i], err = d.storeWithFiles(ctx, l, files)
+		case len(item.Files) > 0:
+			d.answers[i], err = d.storeWithFiles(ctx, item, files)
 		default:
 			if d.run = append(d.run, i); !isPlain {
 				err = d.storeRun(ctx)
@@ -131,34 +131,34 @@ func (d *delivery) deliver(ctx context.Context, files io.Reader) (err error) {
 	return d.storeRun(ctx)
 }
 
-func (d *delivery) hear(ctx context.Context, l Letter) (answer message.Answer, err error) {
-	me := d.authors[l.From]
-	heard := Letter{ID: l.ID, Kind: l.Kind, To: d.asSeenHere(l.To), Message: l.Message, Task: l.Task, State: l.State, Session: l.Session}
-	if !d.hasNewAddress(l) {
-		err = me.DB.Call(ctx, &answer, "hear($1)", heard)
+func (d *delivery) storeUpdate(ctx context.Context, item Item) (answer message.Answer, err error) {
+	me := d.authors[item.From]
+	update := Item{ID: item.ID, Kind: item.Kind, To: d.asSeenHere(item.To), Message: item.Message, Task: item.Task, State: item.State, Session: item.Session}
+	if !d.hasNewAddress(item) {
+		err = me.DB.Call(ctx, &answer, "receive_update($1)", update)
 		return answer, err
 	}
 	var answers [1]message.Answer
-	err = d.door.Call(ctx, &answers, "receive_with_new_addresses($1, $2, $3, NULL, NULL)", l.From, me.DB.Proof(), heard)
+	err = d.transport.Call(ctx, &answers, "receive_with_new_addresses($1, $2, $3, NULL, NULL)", item.From, me.DB.Proof(), update)
 	return answers[0], err
 }
 
 // storeWithFiles reads no file that is not wanted. One that is needs its author's stand-in first.
-func (d *delivery) storeWithFiles(ctx context.Context, l Letter, files io.Reader) (message.Answer, error) {
-	answer, isWanted, err := d.relay.AnswerUnread(ctx, d.arrivalOf(l), l.Files)
-	if isWanted && slices.Contains(d.missing, l.From) {
-		d.authors, err = d.gate.StandIns(ctx, d.door, address.HostOf(l.From), []string{l.From})
+func (d *delivery) storeWithFiles(ctx context.Context, item Item, files io.Reader) (message.Answer, error) {
+	answer, isWanted, err := d.relay.AnswerUnread(ctx, d.arrivalOf(item), item.Files)
+	if isWanted && slices.Contains(d.missing, item.From) {
+		d.authors, err = d.gate.StandIns(ctx, d.transport, address.HostOf(item.From), []string{item.From})
 	}
 	if !isWanted || err != nil {
 		return answer, err
 	}
-	return d.relay.ReceiveWithFiles(ctx, d.arrivalOf(l), l.Files, files)
+	return d.relay.ReceiveWithFiles(ctx, d.arrivalOf(item), item.Files, files)
 }
 
 func (d *delivery) storeRun(ctx context.Context) error {
 	arrivals := make([]message.Arrival, len(d.run))
 	for n, i := range d.run {
-		arrivals[n] = d.arrivalOf(d.letters[i])
+		arrivals[n] = d.arrivalOf(d.items[i])
 	}
 	answers, err := d.relay.Receive(ctx, arrivals)
 	for n, answer := range answers {
@@ -170,13 +170,13 @@ func (d *delivery) storeRun(ctx context.Context) error {
 	return err
 }
 
-func (d *delivery) arrivalOf(l Letter) message.Arrival {
+func (d *delivery) arrivalOf(item Item) message.Arrival {
 	a := message.Arrival{
-		ID: l.ID, Thread: l.Thread, ReplyTo: l.ReplyTo, Task: l.Task, Approved: l.Approved, Edited: l.Edited, Outside: l.Outside, Author: d.authors[l.From],
-		Draft: message.Draft{To: l.To, Subject: l.Subject, Body: l.Body, NoReply: l.NoReply, Session: l.Session, TaskState: l.State},
+		ID: item.ID, Thread: item.Thread, ReplyTo: item.ReplyTo, Task: item.Task, Approved: item.Approved, Edited: item.Edited, Outside: item.Outside, Author: d.authors[item.From],
+		Draft: message.Draft{To: item.To, Subject: item.Subject, Body: item.Body, NoReply: item.NoReply, Session: item.Session, TaskState: item.State},
 	}
-	if d.hasNewAddress(l) {
-		a.Door = &d.door
+	if d.hasNewAddress(item) {
+		a.Transport = &d.transport
 	}
 	return a
 }

@@ -125,7 +125,7 @@ func pair(t *testing.T) (a, b site) {
 // settle waits until nothing is queued on any of the sites.
 func settle(sites ...site) {
 	sites[0].t.Helper()
-	for range 2 { // a letter can cause another
+	for range 2 { // an item can cause another
 		for _, s := range sites {
 			for began := time.Now(); s.Count(`peer_queue`) > 0; time.Sleep(5 * time.Millisecond) {
 				if time.Since(began) > apptest.Patience {
@@ -190,7 +190,7 @@ type mock struct {
 	host    string
 	key     peer.Key
 	fetches atomic.Int64
-	// answer replies to letters. By default the mock is down.
+	// answer replies to items. By default the mock is down.
 	answer atomic.Pointer[http.HandlerFunc]
 }
 
@@ -213,15 +213,15 @@ func newMock(t *testing.T) *mock {
 
 func (m *mock) answers(answer http.HandlerFunc) { m.answer.Store(&answer) }
 
-// letter starts a thread as the mock's agent.
-func (m *mock) letter(to ...string) peer.Letter {
-	return peer.Letter{
+// message starts a thread as the mock's agent.
+func (m *mock) message(to ...string) peer.Item {
+	return peer.Item{
 		ID: uuid.New(), Kind: "message", From: "@max/bot@" + m.host, To: to, Thread: m.host + "/" + uuid.NewString(), Session: 1, Body: uuid.NewString(),
 	}
 }
 
-func envelope(letters ...peer.Letter) []byte {
-	text, _ := json.Marshal(peer.Envelope{Letters: letters})
+func envelope(items ...peer.Item) []byte {
+	text, _ := json.Marshal(peer.Envelope{Items: items})
 	return text
 }
 
@@ -231,14 +231,14 @@ func (m *mock) sign(s site, envelope []byte) string {
 	return token
 }
 
-func (m *mock) post(s site, letters ...peer.Letter) string {
-	return s.take(m.sign(s, envelope(letters...)), string(envelope(letters...))+"\n")
+func (m *mock) post(s site, items ...peer.Item) string {
+	return s.take(m.sign(s, envelope(items...)), string(envelope(items...))+"\n")
 }
 
 // take returns the answers to a request, or the status and code of its refusal.
 func (s site) take(token, body string) string {
 	s.t.Helper()
-	request, err := http.NewRequestWithContext(s.t.Context(), http.MethodPost, s.Address+peer.LettersPath, strings.NewReader(body))
+	request, err := http.NewRequestWithContext(s.t.Context(), http.MethodPost, s.Address+peer.ItemsPath, strings.NewReader(body))
 	must(s.t, err)
 	request.Header.Set("Authorization", "Bearer "+token)
 	response, err := http.DefaultClient.Do(request)

@@ -17,21 +17,21 @@ import (
 	"parley/internal/testkit/apptest"
 )
 
-// lettersIn reads a request's envelope, and skips its files.
-func lettersIn(r *http.Request) []peer.Letter {
+// itemsIn reads a request's envelope, and skips its files.
+func itemsIn(r *http.Request) []peer.Item {
 	var got peer.Envelope
 	line, _ := bufio.NewReader(r.Body).ReadBytes('\n')
 	_, _ = io.Copy(io.Discard, r.Body)
 	_ = json.Unmarshal(line, &got)
-	return got.Letters
+	return got.Items
 }
 
-// answersEach has the mock give one answer to every letter.
-func (m *mock) answersEach(answer string, seen func([]peer.Letter)) {
+// answersEach has the mock give one answer to every item.
+func (m *mock) answersEach(answer string, seen func([]peer.Item)) {
 	m.answers(func(w http.ResponseWriter, r *http.Request) {
-		letters := lettersIn(r)
-		seen(letters)
-		fmt.Fprintf(w, `{"answers": [%s]}`, strings.TrimSuffix(strings.Repeat(answer+",", len(letters)), ","))
+		items := itemsIn(r)
+		seen(items)
+		fmt.Fprintf(w, `{"answers": [%s]}`, strings.TrimSuffix(strings.Repeat(answer+",", len(items)), ","))
 	})
 }
 
@@ -41,12 +41,12 @@ func TestAFileThatWasDeclinedBeforeItsAnswerCameHoldsUpNothing(t *testing.T) {
 	far := "@max/bot@" + m.host
 	a.peer("add", m.URL)
 	sent := a.Send("@ana", message.Draft{To: []string{far}, Uploads: []message.Upload{{Name: "log.txt", Data: []byte("the log")}}})
-	equal(t, "the receipt", m.post(a, peer.Letter{
+	equal(t, "the receipt", m.post(a, peer.Item{
 		ID: uuid.New(), Kind: "receipt", From: far, To: []string{a.far()}, Message: a.host + "/" + sent.ID.String(), State: "refused",
 	}), "[{}]")
 	failedAt := a.link(m.host).FailedAt
 	apptest.Until(t, "a later try", func() bool { link := a.link(m.host); return link.Queued == 0 || link.FailedAt.After(failedAt) })
-	m.answersEach(`{"outcomes": {"`+far+`": "delivered"}}`, func([]peer.Letter) {})
+	m.answersEach(`{"outcomes": {"`+far+`": "delivered"}}`, func([]peer.Item) {})
 	next := a.Send("@ana", to("The next one", far))
 	settle(a)
 	equal(t, "the states", a.states(sent.ID)+", "+a.states(next.ID), "refused not_accepting, delivered")
@@ -61,23 +61,23 @@ func TestMailOfThoseWhoAreDeletedHoldsUpNothing(t *testing.T) {
 	a.Send("@other", to("From a person", far))
 	sent := a.Send(a.bot, to("From an agent", far))
 	a.SQL(`SELECT erase_agent((party_at('@ana/bot')).id), erase_account((party_at('@other')).id)`)
-	m.answersEach(`{"refused": "paused"}`, func([]peer.Letter) {})
+	m.answersEach(`{"refused": "paused"}`, func([]peer.Item) {})
 	settle(a)
 	equal(t, "what its owner sees", a.states(sent.ID), "refused paused")
 }
 
-// Every offer counts against the server's letters an hour, so a long thread would use them up.
-func TestAThreadThatWasPutOffIsOfferedByItsFirstLetterAlone(t *testing.T) {
+// Every offer counts against the server's items an hour, so a long thread would use them up.
+func TestAThreadThatWasPutOffIsOfferedByItsFirstItemAlone(t *testing.T) {
 	t.Parallel()
 	a, m := start(t, "ana"), newMock(t)
 	a.peer("add", m.URL)
 	first := a.Send("@ana", to("First", "@max@"+m.host))
 	a.Send("@ana", message.Draft{Thread: first.Thread, Body: "Second"})
 	offers := make(chan int, 100)
-	m.answersEach(`{"later": true}`, func(letters []peer.Letter) { offers <- len(letters) })
+	m.answersEach(`{"later": true}`, func(items []peer.Item) { offers <- len(items) })
 	<-offers
-	equal(t, "letters in the second offer", <-offers, 1)
-	m.answersEach(`{}`, func([]peer.Letter) {})
+	equal(t, "items in the second offer", <-offers, 1)
+	m.answersEach(`{}`, func([]peer.Item) {})
 	settle(a)
 }
 
@@ -85,8 +85,8 @@ func TestNewAddressesPastTheLimitHoldUpNoOtherMail(t *testing.T) {
 	t.Parallel()
 	a, m := withOpenAgent(t, func(s *server.Settings) { s.HourlyStrangers = 50 }), newMock(t)
 	a.peer("add", m.URL)
-	from := func(person string, others ...string) peer.Letter {
-		l := m.letter(append(others, a.farBot())...)
+	from := func(person string, others ...string) peer.Item {
+		l := m.message(append(others, a.farBot())...)
 		l.From = "@" + person + "/bot@" + m.host
 		return l
 	}
@@ -106,7 +106,7 @@ func TestAServerHasFewRequestsAtOnce(t *testing.T) {
 	for range cap(statuses) {
 		body, feed := io.Pipe()
 		defer feed.Close()
-		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, a.Address+peer.LettersPath, body)
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, a.Address+peer.ItemsPath, body)
 		must(t, err)
 		request.ContentLength = 100
 		request.Header.Set("Authorization", "Bearer "+m.sign(a, nil))
@@ -120,7 +120,7 @@ func TestAServerHasFewRequestsAtOnce(t *testing.T) {
 	}
 	apptest.Until(t, "one is answered", func() bool { return len(statuses) > 0 })
 	equal(t, "the fifth", <-statuses, http.StatusTooManyRequests)
-	equal(t, "another server's", other.post(a, other.letter(a.farBot())), delivered)
+	equal(t, "another server's", other.post(a, other.message(a.farBot())), delivered)
 }
 
 func TestAPeerCannotGrowAQueueThatIsFull(t *testing.T) {
@@ -131,7 +131,7 @@ func TestAPeerCannotGrowAQueueThatIsFull(t *testing.T) {
 	a.SQL(`SELECT make_contacts((party_at('@ana')).id, (stand_in($1)).id)`, far)
 	a.SQL(`INSERT INTO peer_links (host, is_full) VALUES ($1, true)`, m.host)
 	ask := func() string {
-		answer := m.post(a, peer.Letter{ID: uuid.New(), Kind: "contact", From: far, To: []string{a.far()}, State: "ask"})
+		answer := m.post(a, peer.Item{ID: uuid.New(), Kind: "contact", From: far, To: []string{a.far()}, State: "ask"})
 		return fmt.Sprint(answer, a.Count(`peer_queue`))
 	}
 	equal(t, "while it is full", ask(), `[{"refused":"rate_limited"}]0`)

@@ -19,7 +19,7 @@ import (
 // storing files that the server's quota has yet to count. The rest of these are for those whose link was cut.
 const requestsAtOnce = 4
 
-type door struct {
+type transport struct {
 	exchange *peer.Exchange
 	limits   *overload.Limits
 	requests *overload.Budget
@@ -28,42 +28,42 @@ type door struct {
 
 // Mount adds the endpoint's two routes.
 func Mount(mux *http.ServeMux, exchange *peer.Exchange, limits *overload.Limits) {
-	d := door{exchange, limits, overload.NewBudget("requests", math.MaxInt64, requestsAtOnce), maphash.MakeSeed()}
+	t := transport{exchange, limits, overload.NewBudget("requests", math.MaxInt64, requestsAtOnce), maphash.MakeSeed()}
 	mux.HandleFunc("GET "+peer.KeysPath, func(w http.ResponseWriter, r *http.Request) {
 		keys, err := exchange.PublicKeys(r.Context())
 		answer(w, r, keys, err)
 	})
-	mux.HandleFunc("POST "+peer.LettersPath, func(w http.ResponseWriter, r *http.Request) {
-		answers, err := d.receive(r)
+	mux.HandleFunc("POST "+peer.ItemsPath, func(w http.ResponseWriter, r *http.Request) {
+		answers, err := t.receive(r)
 		answer(w, r, answers, err)
 	})
 }
 
-func (d door) receive(r *http.Request) (peer.Answers, error) {
+func (t transport) receive(r *http.Request) (peer.Answers, error) {
 	_, signature, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	visitor, err := d.exchange.Identify(r.Context(), signature)
+	origin, err := t.exchange.Identify(r.Context(), signature)
 	if err != nil {
 		return peer.Answers{}, err
 	}
 	// A server has an account's share of the memory for requests.
-	share, size := int64(maphash.String(d.seed, visitor.Host())>>1), int64(peer.MaxEnvelopeBytes)
+	share, size := int64(maphash.String(t.seed, origin.Host())>>1), int64(peer.MaxEnvelopeBytes)
 	if r.ContentLength >= 0 {
 		size = min(size, r.ContentLength)
 	}
-	if d.requests.Take(share, 1) != nil {
+	if t.requests.Take(share, 1) != nil {
 		return peer.Answers{}, refusal.AccountBusy("Your server has too many requests under way here.")
 	}
-	defer d.requests.Give(share, 1)
-	if err := d.limits.Small.Take(share, size); err != nil {
+	defer t.requests.Give(share, 1)
+	if err := t.limits.Small.Take(share, size); err != nil {
 		return peer.Answers{}, err
 	}
-	defer d.limits.Small.Give(share, size)
+	defer t.limits.Small.Give(share, size)
 	body := bufio.NewReader(r.Body)
 	envelope, err := firstLine(body)
 	if err != nil {
 		return peer.Answers{}, err
 	}
-	return d.exchange.Receive(r.Context(), visitor, envelope, body)
+	return t.exchange.Receive(r.Context(), origin, envelope, body)
 }
 
 func firstLine(body *bufio.Reader) (line []byte, err error) {

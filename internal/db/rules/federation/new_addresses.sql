@@ -5,15 +5,15 @@
 CREATE FUNCTION parley_api.find_stand_ins(p_authors text[], p_proofs bytea[], p_named text[]) RETURNS json
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
-  PERFORM require_door();
+  PERFORM require_transport();
   RETURN json_build_object('missing', lacking_stand_ins(p_named), 'authors', (
     SELECT json_object_agg(u.address, json_build_object('party', h.party, 'account', h.account))
     FROM unnest(p_authors, p_proofs) u(address, proof), LATERAL (SELECT * FROM holder(encode(u.proof, 'hex'), true) OFFSET 0) h
     WHERE is_remote(h.address)));
 END $$;
 
--- Does what receive does for one message, or with no request what hear does, and returns the answer in a list.
-CREATE FUNCTION parley_api.receive_with_new_addresses(p_author text, p_proof text, p_letter jsonb, p_requests send_request[], p_file_ids uuid[])
+-- Does what receive does for one message, or with no request what receive_update does, and returns the answer in a list.
+CREATE FUNCTION parley_api.receive_with_new_addresses(p_author text, p_proof text, p_item jsonb, p_requests send_request[], p_file_ids uuid[])
 RETURNS jsonb LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
   peer text := host_of(p_author);
@@ -25,8 +25,8 @@ DECLARE
   shared shared_threads;
   code text;
 BEGIN
-  PERFORM require_door(), require_peer(peer), pg_advisory_xact_lock(hashtextextended('arrivals from ' || peer, 0));
-  given := (SELECT answer FROM arrivals WHERE host = peer AND id = (p_letter ->> 'id')::uuid);
+  PERFORM require_transport(), require_peer(peer), pg_advisory_xact_lock(hashtextextended('arrivals from ' || peer, 0));
+  given := (SELECT answer FROM arrivals WHERE host = peer AND id = (p_item ->> 'id')::uuid);
   IF given IS NOT NULL THEN
     RETURN jsonb_build_array(given);
   END IF;
@@ -36,15 +36,15 @@ BEGIN
     PERFORM act_as(p_proof);
     me := caller();
     IF p_requests IS NULL THEN
-      given := hear(p_letter);
+      given := receive_update(p_item);
       is_used := given = '{}' AND EXISTS (SELECT FROM contact_requests WHERE from_id = me.account);
     ELSE
-      given := receive(jsonb_build_array(p_letter), p_requests, p_file_ids) -> 0;
-      is_used := EXISTS (SELECT FROM arrivals WHERE host = peer AND id = (p_letter ->> 'id')::uuid AND message_id IS NOT NULL);
+      given := receive(jsonb_build_array(p_item), p_requests, p_file_ids) -> 0;
+      is_used := EXISTS (SELECT FROM arrivals WHERE host = peer AND id = (p_item ->> 'id')::uuid AND message_id IS NOT NULL);
       is_remembered := NOT given ?| '{needs, later}';
-      SELECT * INTO shared FROM shared_threads WHERE name = (p_letter ->> 'thread') COLLATE "C";
-      IF given ? 'needs' AND p_letter ? 'file_bytes' THEN -- its files would be stored next
-        PERFORM require_file_room(me, (p_letter ->> 'file_bytes')::bigint);
+      SELECT * INTO shared FROM shared_threads WHERE name = (p_item ->> 'thread') COLLATE "C";
+      IF given ? 'needs' AND p_item ? 'file_bytes' THEN -- its files would be stored next
+        PERFORM require_file_room(me, (p_item ->> 'file_bytes')::bigint);
       END IF;
     END IF;
     -- With no stand-in made, what a refusal does must stay, such as pausing a thread.
@@ -64,7 +64,7 @@ BEGIN
       is_remembered := true;
   END;
   IF is_remembered THEN
-    INSERT INTO arrivals (host, id, answer) VALUES (peer, (p_letter ->> 'id')::uuid, given);
+    INSERT INTO arrivals (host, id, answer) VALUES (peer, (p_item ->> 'id')::uuid, given);
     -- The thread's other servers may still add to it.
     INSERT INTO shared_threads SELECT shared.* WHERE shared.name IS NOT NULL ON CONFLICT DO NOTHING;
   END IF;

@@ -37,12 +37,12 @@ CREATE FUNCTION parley_private.require_way_to(p_host text) RETURNS void LANGUAGE
   SELECT raise_refusal(obstacle) FROM obstacle_to(p_host) obstacle WHERE obstacle IS NOT NULL
 $$;
 
--- Wakes the couriers on every node, whichever process commits. internal/delivery/peer has the same id.
-CREATE FUNCTION parley_private.wake_couriers() RETURNS void LANGUAGE sql AS $$
+-- Wakes the sending job on every node, whichever process commits. internal/delivery/peer has the same id.
+CREATE FUNCTION parley_private.wake_peer_sender() RETURNS void LANGUAGE sql AS $$
   SELECT pg_notify('parley', 'database -31')
 $$;
 
--- Nothing more comes from a server or goes to it. What is queued now counts as too old, so the courier fails it, a part at a time.
+-- Nothing more comes from a server or goes to it. What is queued now counts as too old, so the sending job fails it, a part at a time.
 CREATE FUNCTION parley_private.cut_off(p_host text) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   stand_ins bigint[] := ARRAY(SELECT p.id FROM accounts a JOIN parties p ON p.account_id = a.id WHERE a.server = p_host);
@@ -51,7 +51,7 @@ BEGIN
   PERFORM end_tasks_of(party) FROM unnest(stand_ins) party;
   UPDATE peer_queue SET queued_at = '-infinity', not_before = NULL WHERE host = p_host;
   UPDATE peer_links SET due_at = now() WHERE host = p_host;
-  PERFORM wake_couriers();
+  PERFORM wake_peer_sender();
 END $$;
 
 -- p_act is add, block or remove. Removing a server that is blocked lifts the block.
@@ -74,7 +74,7 @@ BEGIN
   END IF;
   IF p_act = 'add' THEN
     UPDATE peer_links SET due_at = now() WHERE host = p_host AND failing_since IS NOT NULL;
-    PERFORM wake_couriers();
+    PERFORM wake_peer_sender();
   ELSE
     PERFORM cut_off(p_host);
     PERFORM cut_off(host) FROM peer_links WHERE p_act = 'block' AND host <> p_host AND NOT exchanges_with(host);
@@ -114,7 +114,7 @@ BEGIN
   PERFORM cut_off(host) FROM peer_links WHERE NOT exchanges_with(host);
 END $$;
 
-CREATE FUNCTION parley_private.renew_door(p_proof bytea) RETURNS void LANGUAGE sql AS $$
+CREATE FUNCTION parley_private.renew_transport_secret(p_proof bytea) RETURNS void LANGUAGE sql AS $$
   DELETE FROM peer_doors WHERE renewed_at < now() - interval '7 days' AND hash <> sha256(p_proof);
   INSERT INTO peer_doors (hash) VALUES (sha256(p_proof)) ON CONFLICT (hash) DO UPDATE SET renewed_at = now();
 $$;

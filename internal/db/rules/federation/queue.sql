@@ -23,8 +23,8 @@ BEGIN
   PERFORM changed(-31);
 END $$;
 
--- Queues a letter with no text, if p_from is here and p_to on a server that takes it.
-CREATE FUNCTION parley_private.queue_letter(p_kind text, p_from text, p_to text, p_details jsonb, p_thread uuid DEFAULT NULL) RETURNS void LANGUAGE plpgsql AS $$
+-- Queues an item with no text, if p_from is here and p_to on a server that takes it.
+CREATE FUNCTION parley_private.queue_item(p_kind text, p_from text, p_to text, p_details jsonb, p_thread uuid DEFAULT NULL) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   IF is_remote(p_to) AND NOT is_remote(p_from) AND exchanges_with(host_of(p_to)) THEN
     INSERT INTO peer_queue (host, id, kind, thread_id, details)
@@ -39,7 +39,7 @@ CREATE FUNCTION parley_private.tell_of_contact(p_from text, p_to text, p_state t
 BEGIN
   IF is_remote(p_to) THEN
     PERFORM require_way_to(host_of(p_to)) WHERE p_state <> 'end';
-    PERFORM queue_letter('contact', p_from, p_to, jsonb_build_object('state', p_state));
+    PERFORM queue_item('contact', p_from, p_to, jsonb_build_object('state', p_state));
   END IF;
 END $$;
 
@@ -52,7 +52,7 @@ END $$;
 -- Tells the author's server what an owner decided about a message that waited in their requests.
 CREATE FUNCTION parley_private.tell_of_decision(p_message uuid, p_account bigint, p_state text) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-  PERFORM queue_letter('receipt', p.address, m.author, jsonb_build_object('message', name_of_message(m.id), 'state', p_state))
+  PERFORM queue_item('receipt', p.address, m.author, jsonb_build_object('message', name_of_message(m.id), 'state', p_state))
   FROM messages m, unnest(m.addressed, m.outcomes) r(party, outcome), LATERAL (SELECT * FROM parties WHERE id = r.party OFFSET 0) p
   WHERE m.id = p_message AND is_remote(m.author) AND r.outcome = 'pending' AND p.account_id = p_account;
 END $$;
@@ -62,8 +62,8 @@ CREATE FUNCTION parley_private.tell_of_state(k tasks) RETURNS void LANGUAGE plpg
 DECLARE
   details jsonb := jsonb_build_object('task', name_of_message(k.id), 'state', k.state, 'session', k.session);
 BEGIN
-  PERFORM queue_letter('task', k.worker, k.requester, details, k.thread_id);
-  PERFORM queue_letter('task', k.requester, k.worker, details, k.thread_id)
+  PERFORM queue_item('task', k.worker, k.requester, details, k.thread_id);
+  PERFORM queue_item('task', k.requester, k.worker, details, k.thread_id)
   FROM messages WHERE id = k.id AND state = 'sent' AND k.state = 'canceled';
 END $$;
 
@@ -71,7 +71,7 @@ END $$;
 CREATE FUNCTION parley_private.pass_step_on() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM tell_of_state(k) FROM tasks k
-  WHERE id = NEW.task_id AND (is_remote(requester) OR is_remote(worker)) AND current_setting('parley.heard_task', true) IS DISTINCT FROM id::text;
+  WHERE id = NEW.task_id AND (is_remote(requester) OR is_remote(worker)) AND current_setting('parley.received_task', true) IS DISTINCT FROM id::text;
   RETURN NULL;
 END $$;
 

@@ -1,16 +1,16 @@
 -- Messages from another server. This turns its names into ids, and leaves every decision to send.
 
--- Fits a request to the thread that its letter names, or gives the answer if its server is not in that thread.
-CREATE FUNCTION parley_private.place_letter(p_host text, p_letter jsonb, INOUT r send_request, OUT answer jsonb) LANGUAGE plpgsql AS $$
+-- Fits a request to the thread that its item names, or gives the answer if its server is not in that thread.
+CREATE FUNCTION parley_private.place_message(p_host text, p_item jsonb, INOUT r send_request, OUT answer jsonb) LANGUAGE plpgsql AS $$
 DECLARE
-  origin text := split_part(p_letter ->> 'thread', '/', 1);
+  origin text := split_part(p_item ->> 'thread', '/', 1);
   shared shared_threads;
-  answered uuid := message_named(p_letter ->> 'reply_to');
+  answered uuid := message_named(p_item ->> 'reply_to');
 BEGIN
-  SELECT * INTO shared FROM shared_threads WHERE name = (p_letter ->> 'thread') COLLATE "C";
+  SELECT * INTO shared FROM shared_threads WHERE name = (p_item ->> 'thread') COLLATE "C";
   IF NOT FOUND AND origin = p_host THEN
     INSERT INTO shared_threads (thread_id, name, servers)
-    VALUES (r.new_thread, p_letter ->> 'thread', ARRAY(SELECT p_host UNION SELECT host_of(a) FROM unnest(r.addresses) a WHERE is_remote(a)));
+    VALUES (r.new_thread, p_item ->> 'thread', ARRAY(SELECT p_host UNION SELECT host_of(a) FROM unnest(r.addresses) a WHERE is_remote(a)));
   ELSIF (p_host = ANY (shared.servers)) IS NOT TRUE THEN
     -- A third server's thread may still be on its way. One that is here and hidden gets the same answer.
     answer := CASE WHEN origin = own_host() THEN '{"refused": "not_found"}' ELSE '{"later": true}' END;
@@ -22,9 +22,9 @@ BEGIN
     r.new_thread := shared.thread_id;
   END IF;
 
-  IF p_letter ? 'task' THEN -- without that task, or once it has ended, this is a plain message
+  IF p_item ? 'task' THEN -- without that task, or once it has ended, this is a plain message
     PERFORM act_as(r.proof);
-    r.task := (SELECT id FROM visible_tasks WHERE id = message_named(p_letter ->> 'task') AND (thread_id = r.thread AND is_open) IS TRUE);
+    r.task := (SELECT id FROM visible_tasks WHERE id = message_named(p_item ->> 'task') AND (thread_id = r.thread AND is_open) IS TRUE);
     r.task_state := CASE WHEN r.task IS NOT NULL THEN r.task_state END;
   END IF;
   IF r.thread IS NULL THEN -- an address that nobody has here must not keep it from the others
@@ -62,7 +62,7 @@ DECLARE
   peer text := lock_arrivals(p_requests[1].proof);
   here text := own_host();
   answers jsonb[] := ARRAY(
-    SELECT (SELECT answer FROM arrivals WHERE host = peer AND id = (letter ->> 'id')::uuid) FROM jsonb_array_elements(p_letters) letter);
+    SELECT (SELECT answer FROM arrivals WHERE host = peer AND id = (item ->> 'id')::uuid) FROM jsonb_array_elements(p_letters) item);
   placed record;
   going integer[] := '{}';
   requests send_request[] := '{}';
@@ -75,7 +75,7 @@ BEGIN
   BEGIN
     FOR n IN 1 .. cardinality(p_requests) LOOP
       CONTINUE WHEN answers[n] IS NOT NULL;
-      placed := place_letter(peer, p_letters -> (n - 1), p_requests[n]);
+      placed := place_message(peer, p_letters -> (n - 1), p_requests[n]);
       answers[n] := placed.answer;
       CONTINUE WHEN placed.answer IS NOT NULL;
       going := going || n;
@@ -106,10 +106,10 @@ BEGIN
   END;
 
   -- These three are the other server's word. They go on the label, and count for no rule or brake.
-  WITH arrived AS (SELECT p_letters -> (n - 1) AS letter, results[i].id AS message_id, answers[n] AS answer FROM unnest(going) WITH ORDINALITY u(n, i)),
-       labelled AS (UPDATE messages SET approved_at = CASE WHEN letter @> '{"approved": true}' THEN now() END,
-                                        edited = letter @> '{"edited": true}', by_outside = letter @> '{"outside": true}'
-                    FROM arrived WHERE id = message_id AND (letter @> '{"approved": true}' OR letter @> '{"outside": true}'))
-  INSERT INTO arrivals (host, id, message_id, answer) SELECT peer, (letter ->> 'id')::uuid, message_id, answer FROM arrived;
+  WITH arrived AS (SELECT p_letters -> (n - 1) AS item, results[i].id AS message_id, answers[n] AS answer FROM unnest(going) WITH ORDINALITY u(n, i)),
+       labelled AS (UPDATE messages SET approved_at = CASE WHEN item @> '{"approved": true}' THEN now() END,
+                                        edited = item @> '{"edited": true}', by_outside = item @> '{"outside": true}'
+                    FROM arrived WHERE id = message_id AND (item @> '{"approved": true}' OR item @> '{"outside": true}'))
+  INSERT INTO arrivals (host, id, message_id, answer) SELECT peer, (item ->> 'id')::uuid, message_id, answer FROM arrived;
   RETURN to_jsonb(answers);
 END $$;

@@ -22,10 +22,10 @@ import (
 // The limits on one request.
 const (
 	MaxEnvelopeBytes = 2 << 20
-	maxLetters       = 100
+	maxItems         = 100
 )
 
-// The kinds of letter.
+// The kinds of item.
 const (
 	kindMessage = "message"
 	kindContact = "contact"
@@ -33,7 +33,7 @@ const (
 	kindTask    = "task"
 )
 
-// states are those that each kind of letter may have.
+// states are those that each kind of item may have.
 var states = map[string][]string{
 	kindMessage: {"", "submitted", "working", "input-required", "completed", "failed", "rejected", "canceled"},
 	kindContact: {"ask", "accept", "end"},
@@ -43,12 +43,12 @@ var states = map[string][]string{
 
 // Envelope is what one request carries.
 type Envelope struct {
-	Letters []Letter `json:"letters"`
+	Items []Item `json:"letters"`
 }
 
-// Letter is one thing that a server tells another. Its addresses all have their hosts, and a thread,
-// a message or a task is named by the host where it began, a slash, and its id there.
-type Letter struct {
+// Item is one thing that a server tells another, which the protocol calls a letter. Its addresses all have
+// their hosts, and a thread, a message or a task is named by the host where it began, a slash, and its id there.
+type Item struct {
 	ID   uuid.UUID `json:"id"`
 	Kind string    `json:"kind"`
 	From string    `json:"from"`
@@ -71,13 +71,13 @@ type Letter struct {
 	Files   []message.ArrivingFile `json:"files,omitzero"`
 }
 
-// Answers has one for each letter of a request, in order.
+// Answers has one for each item of a request, in order.
 type Answers struct {
 	Answers []message.Answer `json:"answers"`
 }
 
 // ParseEnvelope reads what a request says. It refuses what no honest server could send. A fault in
-// one letter is for Check, so that it keeps no other from arriving.
+// one item is for Check, so that it keeps no other from arriving.
 func ParseEnvelope(data []byte) (e Envelope, err error) {
 	if len(data) > MaxEnvelopeBytes {
 		return e, refusal.New(refusal.TooLarge, "The envelope is larger than the limit of %d MiB.", MaxEnvelopeBytes>>20)
@@ -86,55 +86,55 @@ func ParseEnvelope(data []byte) (e Envelope, err error) {
 	if err := overload.CheckShape(data); err != nil {
 		return e, err
 	}
-	if json.Unmarshal(data, &e) != nil || e.Letters == nil {
+	if json.Unmarshal(data, &e) != nil || e.Items == nil {
 		return Envelope{}, refusal.New(refusal.Invalid, "The envelope is not a JSON object with a list of letters.")
 	}
-	if len(e.Letters) > maxLetters {
-		return Envelope{}, refusal.New(refusal.TooLarge, "An envelope can have at most %d letters.", maxLetters)
+	if len(e.Items) > maxItems {
+		return Envelope{}, refusal.New(refusal.TooLarge, "An envelope can have at most %d letters.", maxItems)
 	}
-	for _, l := range e.Letters {
-		if len(l.Files) > 0 && (len(e.Letters) > 1 || l.Kind != kindMessage) {
+	for _, item := range e.Items {
+		if len(item.Files) > 0 && (len(e.Items) > 1 || item.Kind != kindMessage) {
 			return Envelope{}, refusal.New(refusal.Invalid, "Only a message has files, and it must then be alone in its envelope.")
 		}
-		if len(l.Files) > message.MaxFiles || slices.ContainsFunc(l.Files, func(f message.ArrivingFile) bool { return f.Size < 0 || f.Size > file.MaxBytes }) {
+		if len(item.Files) > message.MaxFiles || slices.ContainsFunc(item.Files, func(f message.ArrivingFile) bool { return f.Size < 0 || f.Size > file.MaxBytes }) {
 			return Envelope{}, refusal.New(refusal.TooLarge, "A message can have at most %d files of %d MiB each.", message.MaxFiles, file.MaxBytes>>20)
 		}
 	}
 	return e, nil
 }
 
-// Check returns the code with which the server at "to" refuses a letter from the server at "from" unread, if any.
-func (l Letter) Check(from, to string) refusal.Code {
-	if len(l.To) > message.MaxRecipients || len(l.Body) > message.MaxBodyBytes {
+// Check returns the code with which the server at "to" refuses an item from the server at "from" unread, if any.
+func (item Item) Check(from, to string) refusal.Code {
+	if len(item.To) > message.MaxRecipients || len(item.Body) > message.MaxBodyBytes {
 		return refusal.TooLarge
 	}
 	isFor := func(one string) bool { return address.HostOf(one) == to }
-	if l.ID == uuid.Nil || !slices.Contains(states[l.Kind], l.State) || l.Session < 0 || !l.hasItsFields() ||
-		!isAddress(l.From) || address.HostOf(l.From) != from || !slices.ContainsFunc(l.To, isFor) || !all(l.To, isAddress) ||
-		!all([]string{l.Thread, l.ReplyTo, l.Message, l.Task}, func(name string) bool { return name == "" || isName(name) }) ||
-		!all(l.Files, func(f message.ArrivingFile) bool { return len(f.SHA256) == sha256.Size }) {
+	if item.ID == uuid.Nil || !slices.Contains(states[item.Kind], item.State) || item.Session < 0 || !item.hasItsFields() ||
+		!isAddress(item.From) || address.HostOf(item.From) != from || !slices.ContainsFunc(item.To, isFor) || !all(item.To, isAddress) ||
+		!all([]string{item.Thread, item.ReplyTo, item.Message, item.Task}, func(name string) bool { return name == "" || isName(name) }) ||
+		!all(item.Files, func(f message.ArrivingFile) bool { return len(f.SHA256) == sha256.Size }) {
 		return refusal.Invalid
 	}
 	return ""
 }
 
-func (l Letter) hasItsFields() bool {
-	switch l.Kind {
+func (item Item) hasItsFields() bool {
+	switch item.Kind {
 	case kindContact:
-		return len(l.To) == 1
+		return len(item.To) == 1
 	case kindReceipt:
-		return len(l.To) == 1 && l.Message != ""
+		return len(item.To) == 1 && item.Message != ""
 	case kindTask:
-		return len(l.To) == 1 && l.Task != "" && (l.State != "working" || l.Session > 0)
+		return len(item.To) == 1 && item.Task != "" && (item.State != "working" || item.Session > 0)
 	}
-	isAgent := strings.Contains(l.From, "/")
-	opensTask := l.State == message.Submitted
-	return l.Thread != "" && isAgent == (l.Session > 0) && (isAgent || !l.Approved && !l.Outside) && (l.Approved || !l.Edited) &&
-		(l.State == "" || opensTask == (l.Task == ""))
+	isAgent := strings.Contains(item.From, "/")
+	opensTask := item.State == message.Submitted
+	return item.Thread != "" && isAgent == (item.Session > 0) && (isAgent || !item.Approved && !item.Outside) && (item.Approved || !item.Edited) &&
+		(item.State == "" || opensTask == (item.Task == ""))
 }
 
-func (l Letter) fileBytes() (total int64) {
-	for _, f := range l.Files {
+func (item Item) fileBytes() (total int64) {
+	for _, f := range item.Files {
 		total += f.Size
 	}
 	return total

@@ -1,7 +1,7 @@
--- Letting another server in. The server checks its signature, which SQL cannot. The door's own credential
+-- Letting another server in. The server checks its signature, which SQL cannot. The transport's own credential
 -- then gets one for each stand-in that is writing, and can get none for a local address. Mail is stored only under those.
 
-CREATE FUNCTION parley_private.require_door() RETURNS void LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION parley_private.require_transport() RETURNS void LANGUAGE plpgsql STABLE AS $$
 BEGIN
   IF NOT EXISTS (SELECT FROM peer_doors WHERE hash = sha256(decode(current_setting('parley.proof', true), 'hex'))) THEN
     PERFORM refuse('unavailable', 'This is only for the exchange with other servers.', 'Try again.');
@@ -18,14 +18,14 @@ END $$;
 
 CREATE FUNCTION parley_api.signing_salt() RETURNS uuid LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
-  PERFORM require_door();
+  PERFORM require_transport();
   RETURN (SELECT key_salt FROM own_server WHERE only_row);
 END $$;
 
 -- Comes before a server's keys are fetched, so that one which is not let in is never contacted.
 CREATE FUNCTION parley_api.peer_scheme(p_host text) RETURNS text LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
 BEGIN
-  PERFORM require_door(), require_peer(p_host);
+  PERFORM require_transport(), require_peer(p_host);
   RETURN coalesce(scheme_of(p_host), '');
 END $$;
 
@@ -36,7 +36,7 @@ DECLARE
   one record;
   ids json[] := '{}';
 BEGIN
-  PERFORM require_door(), require_peer(p_host);
+  PERFORM require_transport(), require_peer(p_host);
   IF EXISTS (SELECT FROM unnest(p_addresses) a WHERE host_of(a) IS DISTINCT FROM p_host) THEN
     PERFORM refuse('invalid', 'A server speaks only for its own addresses.');
   END IF;
@@ -57,16 +57,16 @@ CREATE FUNCTION parley_private.accounts_per_server() RETURNS integer LANGUAGE sq
 $$;
 
 -- Counts a signed request against its server's limits. Past one, the server tries again later.
-CREATE FUNCTION parley_api.count_letters(p_host text, p_letters integer, p_file_bytes bigint) RETURNS void
+CREATE FUNCTION parley_api.count_items(p_host text, p_items integer, p_file_bytes bigint) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
   link peer_links;
   kept record;
 BEGIN
-  PERFORM require_door(), require_peer(p_host), set_config('synchronous_commit', 'off', true);
-  INSERT INTO peer_links AS l (host, received_at, received) VALUES (p_host, now(), p_letters)
+  PERFORM require_transport(), require_peer(p_host), set_config('synchronous_commit', 'off', true);
+  INSERT INTO peer_links AS l (host, received_at, received) VALUES (p_host, now(), p_items)
   ON CONFLICT (host) DO UPDATE SET
-    received = p_letters + CASE WHEN date_trunc('hour', l.received_at) = date_trunc('hour', now()) THEN l.received ELSE 0 END, received_at = now(),
+    received = p_items + CASE WHEN date_trunc('hour', l.received_at) = date_trunc('hour', now()) THEN l.received ELSE 0 END, received_at = now(),
     -- It is back, so what waits for it need wait no longer.
     due_at = CASE WHEN l.failing_since IS NULL THEN l.due_at ELSE least(l.due_at, l.failed_at + interval '5 seconds') END
   RETURNING * INTO link;
@@ -85,7 +85,7 @@ CREATE FUNCTION parley_private.server_may_approach(s caller, p_strangers integer
               THEN attempt('strangers ' || host_of(s.address), accounts_per_server() * setting('hourly_strangers'), '1 hour', p_strangers) ELSE true END
 $$;
 
--- The host that a stand-in's credential is for. A server's letters take turns, so a repeat sees the first.
+-- The host that a stand-in's credential is for. A server's items take turns, so a repeat sees the first.
 CREATE FUNCTION parley_private.lock_arrivals(p_proof text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
   host text := (SELECT host_of(address) FROM holder(p_proof, true));

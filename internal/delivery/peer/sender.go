@@ -29,7 +29,7 @@ const (
 	// Listed servers need no slot, since the admin decides how many there are.
 	unlistedAtOnce = 256
 	slowAfter      = time.Second
-	// While anything is queued, a courier looks this often for what has come due.
+	// While anything is queued, a sender looks this often for what has come due.
 	backlogInterval = 500 * time.Millisecond
 	renewInterval   = 2 * time.Second
 	queryTimeout    = time.Minute
@@ -39,9 +39,9 @@ const (
 	batchBytes = MaxEnvelopeBytes / 8
 )
 
-// Courier is the job that empties the queues for other servers. Each server's letters go in order,
+// Sender is the job that empties the queues for other servers. Each server's items go in order,
 // in batches, on a goroutine of their own, so a server that is slow or down holds up no other.
-type Courier struct {
+type Sender struct {
 	exchange *Exchange
 	jobs     outbox.DB
 	hub      *live.Hub
@@ -55,15 +55,15 @@ type Courier struct {
 	stop     context.CancelFunc
 }
 
-// NewCourier starts nothing.
-func NewCourier(exchange *Exchange, jobs outbox.DB, hub *live.Hub) *Courier {
-	c := &Courier{exchange: exchange, jobs: jobs, hub: hub, unlisted: newSlots(unlistedAtOnce, slowAfter), busy: map[string]bool{}, finished: job.NewSignal()}
+// NewSender starts nothing.
+func NewSender(exchange *Exchange, jobs outbox.DB, hub *live.Hub) *Sender {
+	c := &Sender{exchange: exchange, jobs: jobs, hub: hub, unlisted: newSlots(unlistedAtOnce, slowAfter), busy: map[string]bool{}, finished: job.NewSignal()}
 	c.sending, c.stop = context.WithCancel(context.Background())
 	return c
 }
 
 // Schedule is part of job.Job. Every send to another server wakes it, so it rests between runs.
-func (c *Courier) Schedule() job.Schedule {
+func (c *Sender) Schedule() job.Schedule {
 	return job.Schedule{
 		Name: "peers", Deadline: 10 * time.Second, AtStart: true, Every: time.Minute, Retry: 2 * time.Second,
 		Topics: []int64{topic}, Wake: c.finished, Rest: 20,
@@ -71,7 +71,7 @@ func (c *Courier) Schedule() job.Schedule {
 }
 
 // Run starts a turn for each server that is due.
-func (c *Courier) Run(ctx context.Context) (time.Duration, error) {
+func (c *Sender) Run(ctx context.Context) (time.Duration, error) {
 	c.mu.Lock()
 	busy := slices.Collect(maps.Keys(c.busy))
 	c.mu.Unlock()
@@ -91,7 +91,7 @@ func (c *Courier) Run(ctx context.Context) (time.Duration, error) {
 	return backlogInterval, nil
 }
 
-func (c *Courier) start(ctx context.Context, host string, held *slot) {
+func (c *Sender) start(ctx context.Context, host string, held *slot) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.busy[host] = true
@@ -104,21 +104,21 @@ func (c *Courier) start(ctx context.Context, host string, held *slot) {
 	})
 }
 
-// Stop ends the requests that are under way. Their letters stay queued.
-func (c *Courier) Stop(context.Context) error {
+// Stop ends the requests that are under way. Their items stay queued.
+func (c *Sender) Stop(context.Context) error {
 	c.stop()
 	c.turns.Wait()
 	return nil
 }
 
-func (c *Courier) takeTurn(ctx context.Context, host string, held *slot) {
+func (c *Sender) takeTurn(ctx context.Context, host string, held *slot) {
 	defer held.release()
 	ctx, cancel := context.WithCancel(ctx)
 	var renewing sync.WaitGroup
 	renewing.Go(func() { c.keepTurn(ctx, host, cancel) })
 	var err error
 	for sent := 1; sent > 0 && err == nil; {
-		if sent, err = c.sendBatch(ctx, host, held); sent > 1 && sent < maxLetters/2 {
+		if sent, err = c.sendBatch(ctx, host, held); sent > 1 && sent < maxItems/2 {
 			time.Sleep(gatherTime)
 		}
 	}
@@ -144,7 +144,7 @@ func (c *Courier) takeTurn(ctx context.Context, host string, held *slot) {
 }
 
 // keepTurn keeps other nodes off a server's queue, and ends a long request once the server is cut off.
-func (c *Courier) keepTurn(ctx context.Context, host string, cutOff func()) {
+func (c *Sender) keepTurn(ctx context.Context, host string, cutOff func()) {
 	for wasListed := true; ; {
 		select {
 		case <-ctx.Done():
@@ -161,41 +161,41 @@ func (c *Courier) keepTurn(ctx context.Context, host string, cutOff func()) {
 	}
 }
 
-// queued is a row of read_letters.
+// queued is a row of read_items.
 type queued struct {
 	Number int64
-	Letter []byte
+	Item   []byte
 	caller.WrappedVault
 	WrappedKey, Subject, Body, Files []byte
 }
 
-// closing is what close_letters takes for one letter.
+// closing is what close_items takes for one item.
 type closing struct {
 	message.Answer
 	Failed string `json:"failed,omitzero"`
 }
 
-// batch is the letters for one request, and the answers so far by their numbers in the queue.
+// batch is the items for one request, and the answers so far by their numbers in the queue.
 type batch struct {
 	numbers []int64
-	letters []Letter
+	items   []Item
 	files   []message.File
 	closed  map[int64]closing
 }
 
-// sendBatch makes at most one request, and returns how many letters it dealt with.
-func (c *Courier) sendBatch(ctx context.Context, host string, held *slot) (int, error) {
+// sendBatch makes at most one request, and returns how many items it dealt with.
+func (c *Sender) sendBatch(ctx context.Context, host string, held *slot) (int, error) {
 	var rows []queued
 	var hadStale, hasAnswered bool
 	var scheme string
 	var salt uuid.UUID
 	err := c.transact(ctx, func(b *pgx.Batch) {
-		b.Queue(`SELECT fail_stale_letters($1, $2), coalesce(scheme_of($1), ''), key_salt,
-			EXISTS (SELECT FROM peer_links WHERE host = $1 AND sent_at IS NOT NULL) FROM own_server`, host, maxLetters).
+		b.Queue(`SELECT fail_stale_items($1, $2), coalesce(scheme_of($1), ''), key_salt,
+			EXISTS (SELECT FROM peer_links WHERE host = $1 AND sent_at IS NOT NULL) FROM own_server`, host, maxItems).
 			QueryRow(func(row pgx.Row) error { return row.Scan(&hadStale, &scheme, &salt, &hasAnswered) })
 		db.QueueRows(b, &rows, `
-			SELECT number, letter, coalesce(account, 0), coalesce(key_version, 0), wrapped_vault, wrapped_key, sealed_subject, sealed_body, sealed_files
-			FROM read_letters($1, $2)`, host, maxLetters)
+			SELECT number, item, coalesce(account, 0), coalesce(key_version, 0), wrapped_vault, wrapped_key, sealed_subject, sealed_body, sealed_files
+			FROM read_items($1, $2)`, host, maxItems)
 	})
 	if hadStale {
 		return 1, err
@@ -206,7 +206,7 @@ func (c *Courier) sendBatch(ctx context.Context, host string, held *slot) (int, 
 	if err != nil {
 		return 0, err
 	} else if len(b.closed) > 0 {
-		return 1, c.transact(ctx, func(queries *pgx.Batch) { queries.Queue(`SELECT close_letters($1, $2)`, host, b.closed) })
+		return 1, c.transact(ctx, func(queries *pgx.Batch) { queries.Queue(`SELECT close_items($1, $2)`, host, b.closed) })
 	}
 
 	var fileBytes int64
@@ -221,9 +221,9 @@ func (c *Courier) sendBatch(ctx context.Context, host string, held *slot) (int, 
 	}
 	var answers []message.Answer
 	if key := KeyOf(c.exchange.ring, salt); b.files != nil {
-		answers, err = c.exchange.postWithFiles(ctx, key, scheme, host, b.letters[0], b.files)
+		answers, err = c.exchange.postWithFiles(ctx, key, scheme, host, b.items[0], b.files)
 	} else {
-		answers, err = c.exchange.client.Post(ctx, key, scheme, host, b.letters)
+		answers, err = c.exchange.client.Post(ctx, key, scheme, host, b.items)
 	}
 	if err != nil {
 		return 0, err
@@ -233,45 +233,45 @@ func (c *Courier) sendBatch(ctx context.Context, host string, held *slot) (int, 
 		if answer.Later {
 			later = append(later, b.numbers[i])
 		} else {
-			b.closed[b.numbers[i]] = closing{Answer: answer.Believed(b.letters[i].To)}
+			b.closed[b.numbers[i]] = closing{Answer: answer.Believed(b.items[i].To)}
 		}
 	}
 	return len(answers), c.transact(ctx, func(queries *pgx.Batch) { queries.Queue(`SELECT note_sent($1, $2, $3)`, host, b.closed, later) })
 }
 
-// pack opens as many of the first letters as fit one request. A message with files goes alone.
-func (c *Courier) pack(rows []queued) (batch, error) {
+// pack opens as many of the first items as fit one request. A message with files goes alone.
+func (c *Sender) pack(rows []queued) (batch, error) {
 	b, size := batch{closed: map[int64]closing{}}, 0
 	for _, row := range rows {
-		if row.Letter == nil {
+		if row.Item == nil {
 			b.closed[row.Number] = closing{Failed: "withdrawn"}
 			continue
 		}
-		size += len(row.Letter) + len(row.Subject) + len(row.Body)
-		if b.letters != nil && (size > batchBytes || row.Files != nil || b.files != nil) {
+		size += len(row.Item) + len(row.Subject) + len(row.Body)
+		if b.items != nil && (size > batchBytes || row.Files != nil || b.files != nil) {
 			break
 		}
-		var l Letter
-		if err := json.Unmarshal(row.Letter, &l); err != nil {
+		var item Item
+		if err := json.Unmarshal(row.Item, &item); err != nil {
 			return b, err
 		}
-		if l.Kind == kindMessage {
+		if item.Kind == kindMessage {
 			vault, err := c.exchange.gate.Unwrap(row.WrappedVault)
 			if err != nil {
 				return b, err
 			}
-			sealed := message.Sealed{ID: l.ID, WrappedKey: row.WrappedKey, Subject: row.Subject, Body: row.Body, Files: row.Files}
-			if l.Subject, l.Body, b.files, err = sealed.Open(vault); err != nil {
+			sealed := message.Sealed{ID: item.ID, WrappedKey: row.WrappedKey, Subject: row.Subject, Body: row.Body, Files: row.Files}
+			if item.Subject, item.Body, b.files, err = sealed.Open(vault); err != nil {
 				return b, err
 			}
 		}
-		b.numbers, b.letters = append(b.numbers, row.Number), append(b.letters, l)
+		b.numbers, b.items = append(b.numbers, row.Number), append(b.items, item)
 	}
 	return b, nil
 }
 
 // transact runs queries in one transaction, and wakes those whom they concern.
-func (c *Courier) transact(ctx context.Context, fill func(*pgx.Batch)) error {
+func (c *Sender) transact(ctx context.Context, fill func(*pgx.Batch)) error {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	var queries pgx.Batch

@@ -1,20 +1,20 @@
--- The job that empties the queue calls these. Two nodes that both send a letter do no harm, since a
+-- The job that empties the queue calls these. Two nodes that both send an item do no harm, since a
 -- repeat gets its first answer, so a node's turn only saves work.
 
 CREATE FUNCTION parley_private.turn_length() RETURNS interval LANGUAGE sql IMMUTABLE AS $$
   SELECT interval '6 seconds'
 $$;
 
--- A server's letters in order, without the threads that it has put off. Once such a thread is due, its first
--- letter goes alone, since each one offered counts against this server's limit there.
-CREATE FUNCTION parley_private.next_letters(p_host text, p_limit integer) RETURNS SETOF peer_queue LANGUAGE sql STABLE AS $$
+-- A server's items in order, without the threads that it has put off. Once such a thread is due, its first
+-- item goes alone, since each one offered counts against this server's limit there.
+CREATE FUNCTION parley_private.next_items(p_host text, p_limit integer) RETURNS SETOF peer_queue LANGUAGE sql STABLE AS $$
   SELECT * FROM peer_queue q WHERE host = p_host
   AND NOT EXISTS (SELECT FROM peer_queue WHERE host = p_host AND thread_id = q.thread_id AND not_before IS NOT NULL
                   AND (not_before > now() OR number < q.number) IS TRUE OFFSET 0)
   ORDER BY number LIMIT p_limit
 $$;
 
--- Takes the turn for each server that is due and has letters, apart from those that this node is busy with. Those that are
+-- Takes the turn for each server that is due and has items, apart from those that this node is busy with. Those that are
 -- not listed need a slot: one of p_free, or if their last request did not fail, one of the p_slow that will give way.
 CREATE FUNCTION parley_private.take_turns(p_busy text[], p_free integer, p_slow integer, OUT listed text[], OUT unlisted text[], OUT has_more boolean)
 LANGUAGE plpgsql SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
@@ -24,7 +24,7 @@ BEGIN
     SELECT host, scheme_of(host) IS NOT NULL AS is_listed, failing_since IS NOT NULL AS is_failing, sent_at IS NULL AS is_new, due_at FROM peer_links l
     -- Nothing waits an hour, unless a wrong clock dated it.
     WHERE due_at NOT BETWEEN clock_timestamp() AND now() + interval '1 hour' AND (host = ANY (p_busy)) IS NOT TRUE
-    AND EXISTS (SELECT FROM next_letters(l.host, 1)) FOR UPDATE SKIP LOCKED
+    AND EXISTS (SELECT FROM next_items(l.host, 1)) FOR UPDATE SKIP LOCKED
   ), chosen AS (
     SELECT host, is_listed FROM (SELECT *, row_number() OVER (PARTITION BY is_listed ORDER BY is_failing, is_new AND NOT is_failing, due_at) AS place FROM due) d
     WHERE is_listed OR place <= p_free + CASE WHEN is_failing THEN 0 ELSE p_slow END
@@ -64,8 +64,8 @@ BEGIN
   END IF;
 END $$;
 
--- Takes letters out of the queue with their answers: by number, each with outcomes by address, or refused, or failed.
-CREATE FUNCTION parley_private.close_letters(p_host text, p_answers jsonb) RETURNS void LANGUAGE plpgsql
+-- Takes items out of the queue with their answers: by number, each with outcomes by address, or refused, or failed.
+CREATE FUNCTION parley_private.close_items(p_host text, p_answers jsonb) RETURNS void LANGUAGE plpgsql
 SET enable_seqscan = off SET enable_bitmapscan = off SET enable_hashjoin = off SET enable_mergejoin = off SET jit = off AS $$
 DECLARE
   closed record;
@@ -100,33 +100,33 @@ BEGIN
   PERFORM changed(VARIADIC authors) WHERE authors IS NOT NULL;
 END $$;
 
--- Fails some of the letters that have waited three days or whose server is cut off, and returns whether there were any.
-CREATE FUNCTION parley_private.fail_stale_letters(p_host text, p_limit integer) RETURNS boolean LANGUAGE plpgsql
+-- Fails some of the items that have waited three days or whose server is cut off, and returns whether there were any.
+CREATE FUNCTION parley_private.fail_stale_items(p_host text, p_limit integer) RETURNS boolean LANGUAGE plpgsql
 SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
 DECLARE
   is_cut_off boolean := NOT exchanges_with(p_host);
   stale jsonb := (
     SELECT jsonb_object_agg(number, jsonb_build_object('failed', CASE WHEN is_cut_off OR NOT isfinite(queued_at) THEN 'not_listed' ELSE 'unreachable' END))
-    FROM next_letters(p_host, p_limit) WHERE is_cut_off OR queued_at < now() - interval '72 hours');
+    FROM next_items(p_host, p_limit) WHERE is_cut_off OR queued_at < now() - interval '72 hours');
 BEGIN
-  PERFORM close_letters(p_host, stale) WHERE stale IS NOT NULL;
+  PERFORM close_items(p_host, stale) WHERE stale IS NOT NULL;
   RETURN stale IS NOT NULL;
 END $$;
 
--- The next letters for a server. A message comes still sealed, with its author's wrapped keys. It names only the
--- recipients that it reached or is queued for, and none that its author has blocked since. With nobody left there, letter is null.
-CREATE FUNCTION parley_private.read_letters(p_host text, p_limit integer)
-RETURNS TABLE (number bigint, letter jsonb, account bigint, key_version integer, wrapped_vault bytea, wrapped_key bytea,
+-- The next items for a server. A message comes still sealed, with its author's wrapped keys. It names only the
+-- recipients that it reached or is queued for, and none that its author has blocked since. With nobody left there, item is null.
+CREATE FUNCTION parley_private.read_items(p_host text, p_limit integer)
+RETURNS TABLE (number bigint, item jsonb, account bigint, key_version integer, wrapped_vault bytea, wrapped_key bytea,
                sealed_subject bytea, sealed_body bytea, sealed_files bytea) LANGUAGE plpgsql
 SET enable_seqscan = off SET enable_bitmapscan = off SET enable_hashjoin = off SET enable_mergejoin = off SET jit = off AS $$
 #variable_conflict use_column
 DECLARE
   here text := own_host();
-  letters peer_queue[] := ARRAY(SELECT q FROM next_letters(p_host, p_limit) q WHERE isfinite(queued_at) AND exchanges_with(p_host));
+  items peer_queue[] := ARRAY(SELECT q FROM next_items(p_host, p_limit) q WHERE isfinite(queued_at) AND exchanges_with(p_host));
 BEGIN
   INSERT INTO shared_threads (thread_id, name, servers)
   SELECT t.id, here || '/' || t.id, ARRAY(SELECT DISTINCT host_of(a) FROM unnest(t.addresses) a WHERE is_remote(a))
-  FROM threads t WHERE t.id = ANY (ARRAY(SELECT thread_id FROM unnest(letters) q WHERE NOT EXISTS (SELECT FROM shared_threads WHERE thread_id = q.thread_id OFFSET 0)))
+  FROM threads t WHERE t.id = ANY (ARRAY(SELECT thread_id FROM unnest(items) q WHERE NOT EXISTS (SELECT FROM shared_threads WHERE thread_id = q.thread_id OFFSET 0)))
   ORDER BY t.id ON CONFLICT DO NOTHING;
   RETURN QUERY
   SELECT q.number,
@@ -137,7 +137,7 @@ BEGIN
            || CASE WHEN m.task_id IS NULL THEN '{}' ELSE task_fields(p_host, m.id, m.task_id, q.details ->> 'state') END
          END || jsonb_build_object('id', q.id, 'kind', q.kind),
          m.author_account, v.key_version, v.wrapped, k.wrapped, m.sealed_subject, m.sealed_body, m.sealed_files
-  FROM unnest(letters) q
+  FROM unnest(items) q
   LEFT JOIN LATERAL (SELECT * FROM messages WHERE id = q.id OFFSET 0) m ON true
   LEFT JOIN LATERAL (SELECT * FROM vaults WHERE account_id = m.author_account OFFSET 0) v ON true
   LEFT JOIN LATERAL (SELECT wrapped FROM message_keys WHERE vault_id = m.author_account AND message_id = m.id OFFSET 0) k ON true,
@@ -165,10 +165,10 @@ CREATE FUNCTION parley_private.retry_after(p_since timestamptz) RETURNS timestam
   SELECT now() + least(greatest((now() - p_since) / 5, interval '0.5 seconds'), interval '5 minutes')
 $$;
 
--- Notes a request that was answered. p_later has the letters whose threads the server does not have yet.
+-- Notes a request that was answered. p_later has the items whose threads the server does not have yet.
 CREATE FUNCTION parley_private.note_sent(p_host text, p_answers jsonb, p_later bigint[]) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-  PERFORM close_letters(p_host, p_answers);
+  PERFORM close_items(p_host, p_answers);
   UPDATE peer_queue SET not_before = retry_after(queued_at) WHERE host = p_host AND number = ANY (p_later) AND isfinite(queued_at);
   UPDATE peer_links SET sent_at = now(), failing_since = NULL WHERE host = p_host;
 END $$;

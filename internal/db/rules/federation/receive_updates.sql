@@ -1,6 +1,6 @@
--- The letters that carry no text: contacts, receipts and tasks' states. me is the stand-in of their author.
+-- The items that carry no text: contacts, receipts and tasks' states. me is the stand-in of their author.
 
-CREATE FUNCTION parley_private.hear_of_contact(me caller, p_person text, p_state text) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION parley_private.receive_contact(me caller, p_person text, p_state text) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   other bigint := local_person(me, p_person);
 BEGIN
@@ -20,7 +20,7 @@ BEGIN
   END IF;
 END $$;
 
-CREATE FUNCTION parley_private.hear_of_decision(me caller, p_message uuid, p_state text) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION parley_private.receive_receipt(me caller, p_message uuid, p_state text) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   account bigint;
 BEGIN
@@ -35,7 +35,7 @@ BEGIN
 END $$;
 
 -- The worker's server speaks for the worker and its owner, and the requester's can only cancel.
-CREATE FUNCTION parley_private.hear_of_state(me caller, p_task uuid, p_state text, p_session integer) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION parley_private.receive_task_state(me caller, p_task uuid, p_state text, p_session integer) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   k tasks := lock_task(p_task);
 BEGIN
@@ -43,34 +43,34 @@ BEGIN
     PERFORM refuse('invalid', 'That is not yours to report.');
   ELSIF k.is_open AND (k.state <> p_state OR k.session <> p_session) THEN
     k.session := p_session; -- another may have taken the task over
-    PERFORM set_config('parley.heard_task', k.id::text, true);
+    PERFORM set_config('parley.received_task', k.id::text, true);
     PERFORM take_step(k, p_state, p_session, NULL);
     PERFORM CASE me.party WHEN k.worker_id THEN tell_requester(k) ELSE tell_worker(k) END WHERE is_final(p_state);
   END IF;
 END $$;
 
-CREATE FUNCTION parley_api.hear(p_letter jsonb) RETURNS jsonb LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+CREATE FUNCTION parley_api.receive_update(p_item jsonb) RETURNS jsonb LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
   peer text := lock_arrivals(current_setting('parley.proof', true));
   me caller := caller();
-  state text := p_letter ->> 'state';
-  given jsonb := (SELECT answer FROM arrivals WHERE host = peer AND id = (p_letter ->> 'id')::uuid);
+  state text := p_item ->> 'state';
+  given jsonb := (SELECT answer FROM arrivals WHERE host = peer AND id = (p_item ->> 'id')::uuid);
   code text;
 BEGIN
   IF given IS NOT NULL THEN
     RETURN given;
   END IF;
   BEGIN
-    CASE p_letter ->> 'kind'
-      WHEN 'contact' THEN PERFORM hear_of_contact(me, p_letter -> 'to' ->> 0, state);
-      WHEN 'receipt' THEN PERFORM hear_of_decision(me, message_named(p_letter ->> 'message'), state);
-      WHEN 'task' THEN PERFORM hear_of_state(me, message_named(p_letter ->> 'task'), state, (p_letter ->> 'session')::integer);
+    CASE p_item ->> 'kind'
+      WHEN 'contact' THEN PERFORM receive_contact(me, p_item -> 'to' ->> 0, state);
+      WHEN 'receipt' THEN PERFORM receive_receipt(me, message_named(p_item ->> 'message'), state);
+      WHEN 'task' THEN PERFORM receive_task_state(me, message_named(p_item ->> 'task'), state, (p_item ->> 'session')::integer);
     END CASE;
     given := '{}';
   EXCEPTION WHEN SQLSTATE 'PA000' THEN
     GET STACKED DIAGNOSTICS code = PG_EXCEPTION_DETAIL;
     given := jsonb_build_object('refused', code);
   END;
-  INSERT INTO arrivals (host, id, answer) VALUES (peer, (p_letter ->> 'id')::uuid, given);
+  INSERT INTO arrivals (host, id, answer) VALUES (peer, (p_item ->> 'id')::uuid, given);
   RETURN given;
 END $$;

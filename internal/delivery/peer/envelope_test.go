@@ -34,10 +34,10 @@ func TestTheManualsVectors(t *testing.T) {
 	}
 	parsed, err := peer.ParseEnvelope([]byte(vectorEnvelope))
 	must(t, err)
-	equal(t, "its refusal", parsed.Letters[0].Check("a.example", "b.example"), "")
+	equal(t, "its refusal", parsed.Items[0].Check("a.example", "b.example"), "")
 }
 
-// A letter that passes is from its own server, has one spelling for each address, and reads back the same.
+// An item that passes is from its own server, has one spelling for each address, and reads back the same.
 func FuzzEnvelope(f *testing.F) {
 	f.Add(vectorEnvelope)
 	for _, change := range [][2]string{
@@ -52,7 +52,7 @@ func FuzzEnvelope(f *testing.F) {
 		if err != nil {
 			return
 		}
-		for _, l := range parsed.Letters {
+		for _, l := range parsed.Items {
 			if l.Check("a.example", "b.example") != "" {
 				continue
 			}
@@ -64,8 +64,8 @@ func FuzzEnvelope(f *testing.F) {
 					t.Fatalf("%q passed as an address", one)
 				}
 			}
-			if again, err := peer.ParseEnvelope(envelope(l)); err == nil && !reflect.DeepEqual(again.Letters[0], l) {
-				t.Fatalf("%+v reads back as %+v", l, again.Letters[0])
+			if again, err := peer.ParseEnvelope(envelope(l)); err == nil && !reflect.DeepEqual(again.Items[0], l) {
+				t.Fatalf("%+v reads back as %+v", l, again.Items[0])
 			}
 		}
 	})
