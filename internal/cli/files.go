@@ -21,6 +21,8 @@ func (c *moveFiles) Run(ctx context.Context) error {
 		move, place := store.FileStore.MoveToBucket, "the S3 store"
 		if c.To == "database" {
 			move, place = store.FileStore.MoveToDatabase, "the database"
+		} else if err := store.FileStore.RequireBucketOnNodes(ctx); err != nil {
+			return err
 		}
 		var count, total int64
 		bar := &transferBar{what: "Moving"}
@@ -28,8 +30,9 @@ func (c *moveFiles) Run(ctx context.Context) error {
 			count, total = count+1, total+bytes
 			bar.show(total, -1)
 		})
-		bar.close()
-		fmt.Printf("Moved to %s:\n  files: %d\n  MiB: %.1f\n", place, count, float64(total)/(1<<20))
+		if bar.close(); err == nil || count > 0 {
+			fmt.Printf("Moved to %s:\n  files: %d\n  MiB: %.1f\n", place, count, float64(total)/(1<<20))
+		}
 		return err
 	})
 }

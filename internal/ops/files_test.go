@@ -241,3 +241,30 @@ func TestAReleasedAttachmentIsForwardedMovedAndBackedUp(t *testing.T) {
 	must(t, r.Store.Ring.Save(filepath.Join(r.Store.Data, "keys")))
 	r.restore(dir, r.Store.Data).has("@ben", id, words)
 }
+
+func TestTheCommandMovesFilesBothWays(t *testing.T) {
+	t.Parallel()
+	app, folder, data := apptest.Start(t, apptest.Pair), s3test.New(t), noise(mib+1)
+	id := app.Upload("@ana/coder", "build.bin", data).ID
+	move := []string{"files", "move", "--database-url", app.Store.AdminURL, "--keys", app.Store.Ring.Text()}
+	refuses := func(why string, args ...string) {
+		t.Helper()
+		said, err := apptest.Command(t, append(move, args...)...).CombinedOutput()
+		if err == nil || !strings.Contains(string(said), why) || strings.Contains(string(said), "Moved") {
+			t.Errorf("%v: %s", err, said)
+		}
+	}
+	refuses("name it with --files")
+	move = append(move, "--files", folder.URL())
+	apptest.Until(t, "the node has reported", func() bool { return app.Count("nodes") == 1 })
+	refuses("runs without --files")
+
+	app.Stop()
+	app = app.WithBucket(folder.URL())
+	for _, to := range []string{"s3", "database"} {
+		said := apptest.Run(t, append(move, "--to", to)...)
+		if !strings.Contains(said, "files: 1") || (len(folder.Objects()) == 0) != (to == "database") || !bytes.Equal(app.Download("@ana/coder", id), data) {
+			t.Errorf("to %s: %s, and the store has %v", to, said, folder.Objects())
+		}
+	}
+}

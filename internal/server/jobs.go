@@ -48,7 +48,7 @@ func (s *Server) jobs() []job.Job {
 		keyForgetter{gate: s.Gate},
 		rotation.Node{
 			ID: uuid.New(), Jobs: pool, Ring: store.Ring, Source: store.keyFile(),
-			Name: host + " on " + s.listener.Addr().String(), RefreshGrace: s.settings.OAuth.RefreshGrace,
+			Name: host + " on " + s.listener.Addr().String(), RefreshGrace: s.settings.OAuth.RefreshGrace, HasBucket: store.FileStore.Bucket != nil,
 		},
 	}
 	if store.keepsLedger() {

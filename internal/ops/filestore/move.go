@@ -44,6 +44,19 @@ func (s Store) MoveToBucket(ctx context.Context, moved func(bytes int64)) error 
 	})
 }
 
+// RequireBucketOnNodes fails if a running server could not read the files once they were in the bucket.
+func (s Store) RequireBucketOnNodes(ctx context.Context) error {
+	if s.Bucket == nil {
+		return errNoDestination
+	}
+	var name *string
+	err := s.Jobs.QueryRow(ctx, `SELECT min(name) FROM nodes WHERE expires_at > now() AND NOT has_bucket`).Scan(&name)
+	if name != nil {
+		return fmt.Errorf("the server %s runs without --files, and could not read what is moved: restart it with that setting first", *name)
+	}
+	return err
+}
+
 // MoveToDatabase moves every file out of the bucket, and tells moved of each one's bytes.
 func (s Store) MoveToDatabase(ctx context.Context, moved func(bytes int64)) error {
 	return s.move(ctx, `in_bucket`, moved, func(f File) (bytes int64, err error) {

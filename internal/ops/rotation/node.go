@@ -29,6 +29,7 @@ type Node struct {
 	Source       string
 	Name         string
 	RefreshGrace time.Duration
+	HasBucket    bool
 }
 
 // Schedule is part of job.Job.
@@ -57,9 +58,9 @@ func (n Node) report(ctx context.Context) error {
 		checks = append(checks, ring.Check(version))
 	}
 	_, err := n.Jobs.Exec(ctx, `
-		INSERT INTO nodes VALUES ($1, $2, $3, $4, $5, now() + $6::interval)
+		INSERT INTO nodes VALUES ($1, $2, $3, $4, $5, now() + $6::interval, $7)
 		ON CONFLICT (id) DO UPDATE SET checks = $3, wraps_under = $4, expires_at = excluded.expires_at`,
-		n.ID, n.Name, checks, ring.Current(), n.RefreshGrace, reportLifetime)
+		n.ID, n.Name, checks, ring.Current(), n.RefreshGrace, reportLifetime, n.HasBucket)
 	return err
 }
 
