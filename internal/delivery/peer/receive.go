@@ -9,6 +9,7 @@ import (
 	"parley/internal/auth/caller"
 	"parley/internal/core/message"
 	"parley/internal/input/address"
+	"parley/internal/refusal"
 )
 
 // Origin is a server whose signature has been checked.
@@ -67,7 +68,7 @@ func (e *Exchange) Receive(ctx context.Context, o Origin, envelope []byte, files
 			named = append(named, slices.DeleteFunc(slices.Clone(item.To), func(to string) bool { return address.HostOf(to) == e.host() })...)
 		}
 	}
-	if err := e.transport.Call(ctx, nil, "count_items($1, $2, $3)", o.Host(), len(d.items), fileBytes); err != nil {
+	if err := e.transport.Call(ctx, &d.filesFit, "count_items($1, $2, $3)", o.Host(), len(d.items), fileBytes); err != nil {
 		return Answers{}, err
 	}
 	if d.authors, d.missing, err = e.gate.FindStandIns(ctx, e.transport, distinct(authors), distinct(named)); err != nil {
@@ -89,12 +90,13 @@ const maxRun = 25
 // delivery is one request's items on their way in.
 type delivery struct {
 	*Exchange
-	items   []Item
-	answers []message.Answer
-	authors map[string]*caller.Caller
-	missing []string // addresses that have no stand-in
-	run     []int    // plain messages in different threads, which are stored together
-	later   []string // threads that are not here yet
+	items    []Item
+	answers  []message.Answer
+	authors  map[string]*caller.Caller
+	filesFit bool     // within the quota of their server as a whole
+	missing  []string // addresses that have no stand-in
+	run      []int    // plain messages in different threads, which are stored together
+	later    []string // threads that are not here yet
 }
 
 func (d *delivery) hasNewAddress(item Item) bool {
@@ -146,7 +148,9 @@ func (d *delivery) storeUpdate(ctx context.Context, item Item) (answer message.A
 // storeWithFiles reads no file that is not wanted. One that is needs its author's stand-in first.
 func (d *delivery) storeWithFiles(ctx context.Context, item Item, files io.Reader) (message.Answer, error) {
 	answer, isWanted, err := d.relay.AnswerUnread(ctx, d.arrivalOf(item), item.Files)
-	if isWanted && slices.Contains(d.missing, item.From) {
+	if isWanted && !d.filesFit {
+		return message.Answer{Refused: refusal.TooLarge}, nil
+	} else if isWanted && slices.Contains(d.missing, item.From) {
 		d.authors, err = d.gate.StandIns(ctx, d.transport, address.HostOf(item.From), []string{item.From})
 	}
 	if !isWanted || err != nil {

@@ -2,6 +2,7 @@ package peer_test
 
 import (
 	"bufio"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -137,4 +138,23 @@ func TestAPeerCannotGrowAQueueThatIsFull(t *testing.T) {
 	equal(t, "while it is full", ask(), `[{"refused":"rate_limited"}]0`)
 	a.SQL(`UPDATE peer_links SET is_full = false`)
 	equal(t, "with room", ask(), `[{}]1`)
+}
+
+// Refusing the request would keep all that server's mail behind the file for three days.
+func TestAFilePastItsServersQuotaHoldsUpNothing(t *testing.T) {
+	t.Parallel()
+	a, m := withOpenAgent(t, func(s *server.Settings) { s.StorageQuota = 1 }), newMock(t)
+	a.peer("add", m.URL)
+	content := strings.Repeat("a", 1<<19)
+	digest := sha256.Sum256([]byte(content))
+	offer := func(item peer.Item) string {
+		item.Files = []message.ArrivingFile{{Name: "log.txt", Size: int64(len(content)), SHA256: digest[:]}}
+		return a.take(m.sign(a, envelope(item)), string(envelope(item))+"\n"+content)
+	}
+	first, second := m.message(a.farBot()), m.message(a.farBot())
+	second.From = "@eve/bot@" + m.host
+	equal(t, "with room", offer(first), delivered)
+	a.SQL(`UPDATE meters SET text_bytes = 10 * 1024 * 1024 - attachment_bytes - 1000`)
+	equal(t, "without", offer(second), `[{"refused":"too_large"}]`)
+	equal(t, "a repeat", offer(first), delivered)
 }

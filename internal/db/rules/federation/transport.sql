@@ -57,11 +57,12 @@ CREATE FUNCTION parley_private.accounts_per_server() RETURNS integer LANGUAGE sq
 $$;
 
 -- Counts a signed request against its server's limits. Past one, the server tries again later.
-CREATE FUNCTION parley_api.count_items(p_host text, p_items integer, p_file_bytes bigint) RETURNS void
+-- Returns whether its files fit too. If they do not, that refuses only their message, so that it holds up no other.
+CREATE FUNCTION parley_api.count_items(p_host text, p_items integer, p_file_bytes bigint) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
   link peer_links;
-  kept record;
+  room numeric;
 BEGIN
   PERFORM require_transport(), require_peer(p_host), set_config('synchronous_commit', 'off', true);
   INSERT INTO peer_links AS l (host, received_at, received) VALUES (p_host, now(), p_items)
@@ -70,13 +71,14 @@ BEGIN
     -- It is back, so what waits for it need wait no longer.
     due_at = CASE WHEN l.failing_since IS NULL THEN l.due_at ELSE least(l.due_at, l.failed_at + interval '5 seconds') END
   RETURNING * INTO link;
-  SELECT sum(m.text_bytes) AS text, sum(m.attachment_bytes) AS files INTO kept
+  SELECT accounts_per_server() * setting('storage_quota')::numeric - coalesce(sum(m.text_bytes + m.attachment_bytes), 0) INTO room
   FROM accounts a, LATERAL (SELECT * FROM meters WHERE account_id = a.id OFFSET 0) m WHERE a.server = p_host;
   IF link.received > accounts_per_server() * setting('hourly_sends')::numeric THEN
     PERFORM refuse('rate_limited', 'Your server has reached its limit of letters an hour.', 'Try again later.');
-  ELSIF kept.text + kept.files + p_file_bytes > accounts_per_server() * setting('storage_quota')::numeric THEN
+  ELSIF room < 0 THEN
     PERFORM refuse('rate_limited', 'What your server has sent has reached its quota here.', 'Try again later.');
   END IF;
+  RETURN p_file_bytes <= room;
 END $$;
 
 -- Counts approaches to strangers against the sender's server, if that is another, and returns whether they fit.
