@@ -24,7 +24,6 @@ linters:
             - "**/internal/**"
             - "!**/internal/testkit/**"
             - "!**/internal/jsonio/*.go"
-            - "!**/internal/core/message/envelope.go"
             - "!$test"
           deny:
             - { pkg: encoding/json, desc: use github.com/go-json-experiment/json; internal/jsonio has its options }

@@ -4,15 +4,13 @@ import (
 	"context"
 	"errors"
 	"runtime"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-var sendSQL = `SELECT *, ` + changedIDs + ` FROM unnest(send($1, $2))`
+const sendSQL = `SELECT *, ` + changedIDs + ` FROM unnest(send($1))`
 
 // Send is one caller's request to the SQL function send, which takes many at once.
 type Send struct {
@@ -20,38 +18,32 @@ type Send struct {
 	Request any
 	// Result points to a variable for each field of send_result.
 	Result []any
-	// Accounts are those whose rows it is expected to lock. With none, it is sent alone.
-	Accounts []int64
-	FileIDs  [][16]byte
+	// Account is the sender's.
+	Account int64
+	// Alone keeps it out of batches.
+	Alone bool
 
 	done chan error
 }
 
-// Proof stands for the scope's credential in a request to send.
-func (s Scope) Proof() string { return s.proof }
-
-// batcher makes concurrent sends as one. Much of a send's cost in PostgreSQL is paid once for a
-// statement or a transaction: starting the executor, the table locks and the commit.
-//
-// Nobody waits for company. A send leaves at once unless every slot is busy, and those that queued
-// meanwhile leave together. A full batch gains nothing by waiting, so it may take a spare slot.
-type batcher struct {
-	slots, spareSlots, fullSize int
-	// patience is how long a send queues before it goes alone, so that one stuck batch stops nobody else.
+// A slot runs one batch at a time, of the sends that queued during the last. Nobody waits for
+// company. Much of a send's cost is paid once for a batch: starting each statement, and the commit.
+type slot struct {
+	queue chan *Send
+	turn  chan struct{} // held by the send that is running a batch
+	// patience is how long the queue waits for that, so that one stuck batch stops nobody else.
 	patience time.Duration
-
-	mu      sync.Mutex
-	waiting []*Send
-	running int
-	// inUse has the accounts of the running batches. Two that shared one would wait for each other's locks.
-	inUse map[int64]bool
+	fullSize int
 }
 
 // With more slots, batches get shorter and nothing gets faster. A longer batch saves little more, and
 // leaves the server idle while PostgreSQL works through it.
-func newBatcher() *batcher {
-	slots := min(max(1, runtime.GOMAXPROCS(0)/2), 8)
-	return &batcher{slots: slots, spareSlots: slots, fullSize: 12, patience: 250 * time.Millisecond, inUse: map[int64]bool{}}
+func newSlots() []slot {
+	slots := make([]slot, min(max(1, runtime.GOMAXPROCS(0)/2), 8))
+	for i := range slots {
+		slots[i] = slot{queue: make(chan *Send, 1024), turn: make(chan struct{}, 1), patience: 250 * time.Millisecond, fullSize: 12}
+	}
+	return slots
 }
 
 // errAlone tells a send to run in a transaction of its own. Nothing of it has been committed.
@@ -64,8 +56,9 @@ func (s Scope) Send(ctx context.Context, send *Send) error {
 	}
 	defer s.share.leave()
 	err := errAlone
-	if send.Accounts != nil {
-		err = s.db.sendInBatch(send)
+	if !send.Alone {
+		// An account keeps to one slot, since two batches would wait for each other at its meter.
+		err = s.db.sendInBatch(s.db.slots[send.Account%int64(len(s.db.slots))], send)
 	}
 	if errors.Is(err, errAlone) {
 		err = s.db.runSends(ctx, deadlockRetries, []*Send{send})
@@ -73,86 +66,46 @@ func (s Scope) Send(ctx context.Context, send *Send) error {
 	return Translate(err)
 }
 
-func (d *DB) sendInBatch(send *Send) error {
-	b := d.batcher
+func (d *DB) sendInBatch(s slot, send *Send) error {
 	send.done = make(chan error, 1)
-	b.mu.Lock()
-	b.waiting = append(b.waiting, send)
-	batch := b.next()
-	b.mu.Unlock()
-	// The first batch runs here, which spares a lone send two changes of thread.
-	if batch != nil {
-		if batch = d.runBatch(batch); batch != nil {
-			go d.runBatches(batch)
+	s.queue <- send
+	for len(send.done) == 0 {
+		select {
+		case err := <-send.done:
+			return err
+		case s.turn <- struct{}{}:
+			d.runBatch(s.takeBatch())
+			<-s.turn
+		case <-time.After(s.patience):
+			d.runBatch(s.takeBatch())
 		}
 	}
-	select {
-	case err := <-send.done:
-		return err
-	case <-time.After(b.patience):
-	}
-	b.mu.Lock()
-	if at := slices.Index(b.waiting, send); at >= 0 {
-		b.waiting = slices.Delete(b.waiting, at, at+1)
-		send.done <- errAlone
-	}
-	b.mu.Unlock()
 	return <-send.done
 }
 
-// next gives a slot to the next batch, if one may start. The caller holds mu.
-func (b *batcher) next() (batch []*Send) {
-	if b.running >= b.slots+b.spareSlots {
-		return nil
-	}
-	for _, send := range b.waiting {
-		if len(batch) < b.fullSize && !slices.ContainsFunc(send.Accounts, func(id int64) bool { return b.inUse[id] }) {
+func (s slot) takeBatch() (batch []*Send) {
+	for range s.fullSize {
+		select {
+		case send := <-s.queue:
 			batch = append(batch, send)
-		}
-	}
-	if batch == nil || b.running >= b.slots && len(batch) < b.fullSize {
-		return nil
-	}
-	b.running++
-	b.waiting = slices.DeleteFunc(b.waiting, func(send *Send) bool { return slices.Contains(batch, send) })
-	for _, send := range batch {
-		for _, id := range send.Accounts {
-			b.inUse[id] = true
+		default:
 		}
 	}
 	return batch
 }
 
-// finish frees a batch's slot, and returns the batch that takes it next, if any.
-func (b *batcher) finish(batch []*Send) []*Send {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.running--
-	for _, send := range batch {
-		for _, id := range send.Accounts {
-			delete(b.inUse, id)
-		}
+func (d *DB) runBatch(batch []*Send) {
+	if batch == nil {
+		return
 	}
-	return b.next()
-}
-
-func (d *DB) runBatches(batch []*Send) {
-	for batch != nil {
-		batch = d.runBatch(batch)
-	}
-}
-
-func (d *DB) runBatch(batch []*Send) (next []*Send) {
 	err := d.runSends(context.Background(), 0, batch)
 	// This is a lock that took too long. After any other failure the commit may or may not have happened, so nothing is run again.
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.SeverityUnlocalized == "ERROR" {
 		err = errAlone
 	}
-	next = d.batcher.finish(batch)
 	for _, send := range batch {
 		send.done <- err
 	}
-	return next
 }
 
 func (d *DB) runSends(ctx context.Context, retries int, sends []*Send) error {
@@ -161,13 +114,11 @@ func (d *DB) runSends(ctx context.Context, retries int, sends []*Send) error {
 		requests[i] = send.Request
 	}
 	return d.run(ctx, retries, func(batch *pgx.Batch, changed *string) {
-		batch.Queue(sendSQL, requests, sends[0].FileIDs).Query(func(rows pgx.Rows) error {
-			for i := 0; rows.Next(); i++ {
-				if err := rows.Scan(append(sends[i].Result, changed)...); err != nil {
-					return err
-				}
+		batch.Queue(sendSQL, requests).Query(func(rows pgx.Rows) (err error) {
+			for i := 0; err == nil && rows.Next(); i++ {
+				err = rows.Scan(append(sends[i].Result, changed)...)
 			}
-			return rows.Err()
+			return err
 		})
 	})
 }

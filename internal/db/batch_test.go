@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"parley/internal/core/message"
+	"parley/internal/db"
 	"parley/internal/refusal"
 	"parley/internal/testkit/apptest"
 )
@@ -20,7 +21,7 @@ type jam struct {
 
 func newJam(t *testing.T, patience time.Duration) jam {
 	j := warmNode(t)
-	j.release = j.DB.BlockSlot(patience, 0)
+	j.release = j.DB.BlockSlot(patience)
 	return j
 }
 
@@ -31,7 +32,6 @@ func warmNode(t *testing.T) jam {
 	j.Send("@ana/coder", message.Draft{Thread: j.opened.Thread, Body: "second"})
 	j.Send("@ben/reviewer", toward("@ana/coder", "third"))
 	j.Send("@cyd/scout", toward("@cyd", "fourth"))
-	apptest.Until(t, "the slots are empty", func() bool { return j.DB.Running() == 0 })
 	return j
 }
 
@@ -172,7 +172,7 @@ func TestASendThatWaitsForALockHoldsUpNoNeighbour(t *testing.T) {
 	apptest.Must(t, <-blocked)
 }
 
-func TestASendGoesAloneWhenTheSlotsAreStuck(t *testing.T) {
+func TestASendGoesAheadWhenItsSlotIsStuck(t *testing.T) {
 	t.Parallel()
 	j := newJam(t, time.Millisecond)
 	j.Send("@ana/coder", toward("@ben/reviewer", "alone"))
@@ -182,28 +182,22 @@ func TestASendGoesAloneWhenTheSlotsAreStuck(t *testing.T) {
 	}
 }
 
-func TestAFullBatchTakesASpareSlotAndLeavesBehindThoseWhoWouldWaitForALock(t *testing.T) {
+func TestMoreSendsThanFitInABatchGoInTheNext(t *testing.T) {
 	t.Parallel()
-	j := warmNode(t)
-	release := j.DB.BlockSlot(time.Hour, 1, j.As("@cyd").Account)
-	behind := j.queue("@cyd/scout", toward("@cyd", "behind"))
+	j := newJam(t, time.Hour)
+	voices := [][2]string{{"@ana/coder", "@ben/reviewer"}, {"@ben/reviewer", "@ana/coder"}, {"@cyd/scout", "@cyd"}}
 	var sends []<-chan error
-	for i := range 7 {
-		from, to := "@ana/coder", "@ben/reviewer"
-		if i%2 == 1 {
-			from, to = to, from
-		}
-		sends = append(sends, j.queue(from, toward(to, fmt.Sprint("message ", i))))
+	for i := range db.FullBatch + 1 {
+		voice := voices[i%3]
+		sends = append(sends, j.queue(voice[0], toward(voice[1], fmt.Sprint("message ", i))))
 	}
-	j.Send("@ben/reviewer", toward("@ana/coder", "the eighth"))
+	j.release()
 	for _, done := range sends {
 		apptest.Must(t, <-done)
 	}
-	if stored, queued := j.Count("messages")-4, j.DB.Queued(); stored != 8 || queued != 1 {
-		t.Errorf("%d were stored and %d still queue, want 8 and 1", stored, queued)
+	if commits := j.Count(`(SELECT DISTINCT xmin::text FROM messages) commits`); commits != 4+2 {
+		t.Errorf("one more than a full batch took %d commits, want 2", commits-4)
 	}
-	release()
-	apptest.Must(t, <-behind)
 }
 
 func TestQueuedSendsKeepTheirOwnRecipients(t *testing.T) {
@@ -211,7 +205,7 @@ func TestQueuedSendsKeepTheirOwnRecipients(t *testing.T) {
 	j := warmNode(t)
 	pair := message.Draft{To: []string{"@ben/reviewer", "@ana"}, Body: "to two"}
 	j.Send("@ana/coder", pair)
-	release := j.DB.BlockSlot(time.Hour, 0)
+	release := j.DB.BlockSlot(time.Hour)
 	sends := []<-chan error{
 		j.queue("@cyd/scout", toward("@cyd", "to one")), j.queue("@ana/coder", pair), j.queue("@ben/reviewer", toward("@ana/coder", "to another")),
 	}

@@ -34,7 +34,7 @@ type Limits struct {
 // DB is a pool of connections under the serving role.
 type DB struct {
 	pool       *pgxpool.Pool
-	batcher    *batcher
+	slots      []slot
 	roundTrips atomic.Int64
 	// OnChange is told, after each commit, which parties, accounts and projects it touched.
 	OnChange func(ids []int64)
@@ -78,7 +78,7 @@ func Open(ctx context.Context, url string, limits Limits) (*DB, error) {
 		pool.Close()
 		return nil, fmt.Errorf("connecting to the database: %w", err)
 	}
-	d := &DB{pool: pool, batcher: newBatcher(), OnChange: func([]int64) {}, OnLoss: func() {}, shares: shares{waiters: limits.AccountWaiters}}
+	d := &DB{pool: pool, slots: newSlots(), OnChange: func([]int64) {}, OnLoss: func() {}, shares: shares{waiters: limits.AccountWaiters}}
 	d.epochs.begin()
 	return d, nil
 }

@@ -34,6 +34,9 @@ type Scope struct {
 // As returns the scope of the credential that proof comes from.
 func (d *DB) As(proof []byte) Scope { return Scope{db: d, proof: hex.EncodeToString(proof)} }
 
+// Proof stands for the scope's credential in a request to send.
+func (s Scope) Proof() string { return s.proof }
+
 // Anonymous returns the scope of someone who has not signed in.
 func (d *DB) Anonymous() Scope { return Scope{db: d} }
 

@@ -33,10 +33,19 @@ func configFor(url, role string, others map[string]string) (*pgxpool.Config, err
 	config.ConnConfig.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error { return setUpSession(ctx, conn, settings) }
 	config.ConnConfig.RuntimeParams["application_name"] = "parley"
 	// Of several hosts, only the primary will do. One that does not answer must not hold up the next.
-	config.ConnConfig.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
+	config.ConnConfig.ValidateConnect = requireWritable
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, answerTimeout)
 	config.PingTimeout = answerTimeout
 	return config, nil
+}
+
+// requireWritable is in place of pgx's own check, which panics if the connection is cut during its query.
+func requireWritable(ctx context.Context, conn *pgconn.PgConn) error {
+	result := conn.ExecParams(ctx, `SELECT 1 WHERE current_setting('transaction_read_only') = 'off'`, nil, nil, nil, nil).Read()
+	if result.Err == nil && len(result.Rows) == 0 {
+		return pgconn.ErrReadOnlyConnection
+	}
+	return result.Err
 }
 
 // setUpSession uses statements, because proxies and poolers drop or refuse start-up parameters.

@@ -8,7 +8,6 @@ import (
 
 	"parley/internal/auth/caller"
 	"parley/internal/db"
-	"parley/internal/keyring"
 	"parley/internal/refusal"
 )
 
@@ -63,7 +62,6 @@ type arriving struct {
 	*Arrival
 	envelope
 	way    route
-	vaults []*keyring.Vault
 	answer *Answer
 }
 
@@ -102,16 +100,10 @@ func (r *Relay) prepare(a *Arrival, answer *Answer) (*arriving, error) {
 	if err := d.check(me); err != nil {
 		return nil, err
 	}
-	request := d.request(me, newID())
-	e, err := seal(request, keyring.NewKey(), d.Subject, d.Body, d.attached.files)
-	if err != nil {
-		return nil, err
-	}
-	safety := screenContent(d.Subject, d.Body, d.attached)
-	request.SafetyScore, request.SafetyFlags = safety.Score, safety.Flags
 	way := route{me.Party, d.destination()}
 	guessed, _ := r.routes.Get(way)
-	return &arriving{a, e, way, cachedVaults(me, guessed.vaults), answer}, nil
+	e, err := d.seal(me, guessed)
+	return &arriving{a, e, way, answer}, err
 }
 
 func (r *Relay) storeArrivals(ctx context.Context, run []*arriving) error {
@@ -127,10 +119,7 @@ func (r *Relay) storeArrivals(ctx context.Context, run []*arriving) error {
 		return err
 	}
 	defer stored()
-	for range 5 { // readers can change between two calls, but hardly again and again
-		for _, a := range run {
-			a.wrapFor(a.vaults)
-		}
+	for range keyAttempts {
 		results, err := callReceive(ctx, run)
 		if err != nil {
 			return err
@@ -138,12 +127,12 @@ func (r *Relay) storeArrivals(ctx context.Context, run []*arriving) error {
 		isStored := true
 		for i, a := range run {
 			if *a.answer = results[i].Answer; results[i].Needs != nil {
-				if a.vaults, err = unwrapNeeded(ctx, a.Author, results[i].Needs); err != nil {
+				if err = a.rewrap(ctx, a.Author, results[i].Needs); err != nil {
 					return err
 				}
 				isStored = false
 			} else {
-				r.routes.Add(a.way, guess{vaults: a.request.Vaults})
+				r.routes.Add(a.way, guess{vaults: a.Vaults})
 			}
 		}
 		if isStored {
@@ -156,14 +145,13 @@ func (r *Relay) storeArrivals(ctx context.Context, run []*arriving) error {
 func callReceive(ctx context.Context, run []*arriving) (results []received, err error) {
 	items, requests := make([]*Arrival, len(run)), make([]any, len(run))
 	for i, a := range run {
-		items[i], requests[i] = a.Arrival, a.request
+		items[i], requests[i] = a.Arrival, a.sendRequest
 	}
 	first, me := run[0], run[0].Author
 	if first.Transport != nil {
-		err = first.Transport.Call(ctx, &results, "receive_with_new_addresses($1, $2, $3, $4, $5)",
-			me.Address, me.DB.Proof(), first.Arrival, requests, first.Draft.attached.ids())
+		err = first.Transport.Call(ctx, &results, "receive_with_new_addresses($1, $2, $3, $4)", me.Address, me.DB.Proof(), first.Arrival, requests)
 	} else {
-		err = me.DB.Call(ctx, &results, "receive($1, $2, $3)", items, requests, first.Draft.attached.ids())
+		err = me.DB.Call(ctx, &results, "receive($1, $2)", items, requests)
 	}
 	return results, err
 }

@@ -56,10 +56,10 @@ func Approve(ctx context.Context, me *caller.Caller, id uuid.UUID, approval Appr
 	} else {
 		request.SealedSubject, request.SealedBody, request.SealedFiles = nil, nil, nil
 	}
-	result, err := e.store(ctx, me, nil, func(result *sendResult) error {
+	result, err := e.submit(ctx, me, func(result []any) error {
 		return me.DB.Batch(ctx, func(batch *pgx.Batch) {
 			batch.Queue(`SELECT * FROM approve($1, $2, $3)`, id, db.Null(approval.Grant), request).
-				QueryRow(func(row pgx.Row) error { return row.Scan(result.columns()...) })
+				QueryRow(func(row pgx.Row) error { return row.Scan(result...) })
 		})
 	})
 	if err != nil {

@@ -149,7 +149,11 @@ func (d *Draft) retryHashes(me *caller.Caller) (key, request []byte) {
 		parts = append(parts, []byte(d.TaskState+d.Worker+d.Task.String()))
 	}
 	for i, f := range d.attached.files {
-		parts = append(parts, []byte(f.Name), d.attached.digests[i])
+		content := d.attached.digests[i]
+		if d.Uploads[i].ID == uuid.Nil {
+			content = d.Uploads[i].Data // stored hashes are of a file's bytes, where it came inside the call
+		}
+		parts = append(parts, []byte(f.Name), content)
 	}
 	return me.Vault.Fingerprint("retry key", []byte(me.Address), []byte(d.Key)), me.Vault.Fingerprint("request", parts...)
 }

@@ -3,11 +3,13 @@ package message
 import (
 	"context"
 	"encoding/binary"
-	"encoding/json"
 	"errors"
+
+	"github.com/go-json-experiment/json"
 
 	"parley/internal/auth/caller"
 	"parley/internal/core/search"
+	"parley/internal/jsonio"
 	"parley/internal/keyring"
 )
 
@@ -21,9 +23,9 @@ const (
 
 // envelope is a request whose text is sealed under one key, which has yet to be wrapped for its readers.
 type envelope struct {
-	request *sendRequest
-	key     *keyring.Key
-	terms   search.Terms
+	*sendRequest
+	key   *keyring.Key
+	terms search.Terms
 }
 
 func seal(r *sendRequest, key *keyring.Key, subject, body string, files []File) (envelope, error) {
@@ -32,7 +34,7 @@ func seal(r *sendRequest, key *keyring.Key, subject, body string, files []File) 
 		r.SealedSubject = key.Seal(r.ID, fieldSubject, []byte(subject))
 	}
 	if len(files) > 0 {
-		list, err := json.Marshal(files)
+		list, err := json.Marshal(files, jsonio.Stable)
 		if err != nil {
 			return envelope{}, err
 		}
@@ -49,50 +51,48 @@ func searchable(subject, body string, files []File) []string {
 	return texts
 }
 
-var errReadersChanged = errors.New("the readers of a message kept changing")
-
-// wrapFor gives the request the message's key and search signature under each of vaults.
-func (e envelope) wrapFor(vaults []*keyring.Vault) {
-	r := e.request
-	r.Vaults, r.WrappedKeys, r.Signatures = nil, nil, nil
-	for _, vault := range vaults {
-		r.Vaults = append(r.Vaults, vault.ID)
-		r.WrappedKeys = append(r.WrappedKeys, vault.WrapKey(r.ID, e.key))
-		r.Signatures = append(r.Signatures, e.terms.Signature(vault.SearchKey()))
-	}
+// wrapFor gives the request the message's key and search signature under one more vault.
+func (e envelope) wrapFor(vault *keyring.Vault) {
+	e.Vaults = append(e.Vaults, vault.ID)
+	e.WrappedKeys = append(e.WrappedKeys, vault.WrapKey(e.ID, e.key))
+	e.Signatures = append(e.Signatures, e.terms.Signature(vault.SearchKey()))
 }
 
-// store runs call with the key wrapped for vaults, and again for the right ones if the database asks.
-func (e envelope) store(ctx context.Context, me *caller.Caller, vaults []*keyring.Vault, call func(*sendResult) error) (*sendResult, error) {
-	for range 5 { // readers can change between two calls, but hardly again and again
-		e.wrapFor(vaults)
+// rewrap is for the vaults that the database asked for. A project's comes with no key, because the caller holds that one.
+func (e envelope) rewrap(ctx context.Context, me *caller.Caller, needs []caller.WrappedVault) (err error) {
+	e.Vaults, e.WrappedKeys, e.Signatures = nil, nil, nil
+	for _, need := range needs {
+		var vault *keyring.Vault
+		if need.Wrapped == nil {
+			vault, err = me.VaultOf(ctx, need.ID)
+		} else {
+			vault, err = me.Unwrap(need)
+		}
+		if err != nil {
+			return err
+		}
+		e.wrapFor(vault)
+	}
+	return nil
+}
+
+// Readers can change between two calls, but hardly again and again.
+const keyAttempts = 5
+
+var errReadersChanged = errors.New("the readers of a message kept changing")
+
+// submit runs call, and again with the right keys if the database asks for others.
+func (e envelope) submit(ctx context.Context, me *caller.Caller, call func(result []any) error) (*sendResult, error) {
+	for range keyAttempts {
 		result := new(sendResult)
-		err := call(result)
-		if err != nil || result.needs == nil {
+		if err := call(result.columns()); err != nil || result.needs == nil {
 			return result, err
 		}
-		if vaults, err = unwrapNeeded(ctx, me, result.needs); err != nil {
+		if err := e.rewrap(ctx, me, result.needs); err != nil {
 			return nil, err
 		}
 	}
 	return nil, errReadersChanged
-}
-
-// unwrapNeeded opens the vaults that the database asked for. A project's comes with no key,
-// because the caller holds that one.
-func unwrapNeeded(ctx context.Context, me *caller.Caller, needs []caller.WrappedVault) (vaults []*keyring.Vault, err error) {
-	vaults = make([]*keyring.Vault, len(needs))
-	for i, need := range needs {
-		if need.Wrapped == nil {
-			vaults[i], err = me.VaultOf(ctx, need.ID)
-		} else {
-			vaults[i], err = me.Unwrap(need)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return vaults, nil
 }
 
 // fingerprint lets the repeat brake compare messages that it cannot read.

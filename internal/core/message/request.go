@@ -1,8 +1,6 @@
 package message
 
 import (
-	"github.com/google/uuid"
-
 	"parley/internal/auth/caller"
 	"parley/internal/core/agent"
 	"parley/internal/db"
@@ -31,6 +29,7 @@ type sendRequest struct {
 	QuestionHash, SealedChoices []byte
 
 	SealedSubject, SealedBody, SealedFiles []byte
+	FileIDs                                [][16]byte
 	Fingerprint                            int64
 	SafetyScore                            int
 	SafetyFlags                            []string
@@ -41,13 +40,14 @@ type sendRequest struct {
 }
 
 // request describes a checked draft to the database, except for its content and keys.
-func (d *Draft) request(me *caller.Caller, id uuid.UUID) *sendRequest {
+func (d *Draft) request(me *caller.Caller) *sendRequest {
+	id := newID()
 	r := &sendRequest{
 		Proof: me.DB.Proof(), ID: id, NewThread: newID(),
 		Project: db.Null(d.Project), Thread: db.Null([16]byte(d.Thread)), ReplyTo: db.Null([16]byte(d.ReplyTo)),
 		Session: db.Null(d.Session), NoReply: d.NoReply, RequestAccess: d.RequestAccess,
 		Task: db.Null([16]byte(d.Task)), TaskState: db.Null(d.TaskState), TaskWorker: db.Null(d.Worker), SealedKey: d.sealedKey(me, id),
-		Fingerprint: fingerprint(me, d),
+		FileIDs: d.attached.ids(), Fingerprint: fingerprint(me, d),
 	}
 	r.KeyHash, r.RequestHash = d.retryHashes(me)
 	for i, recipient := range d.recipients {
@@ -67,7 +67,7 @@ func (d *Draft) request(me *caller.Caller, id uuid.UUID) *sendRequest {
 type sendResult struct {
 	id, thread, openTask *[16]byte
 	holdReason           *string
-	addressees, outcomes []string
+	recipients, outcomes []string
 	turnsLeft, inboxes   *int
 	refusal              *sendRefusal
 	needs                []caller.WrappedVault
@@ -81,5 +81,5 @@ type sendRefusal struct {
 }
 
 func (r *sendResult) columns() []any {
-	return []any{&r.id, &r.thread, &r.holdReason, &r.addressees, &r.outcomes, &r.turnsLeft, &r.openTask, &r.inboxes, &r.refusal, &r.needs}
+	return []any{&r.id, &r.thread, &r.holdReason, &r.recipients, &r.outcomes, &r.turnsLeft, &r.openTask, &r.inboxes, &r.refusal, &r.needs}
 }

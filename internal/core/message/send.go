@@ -75,57 +75,59 @@ func (r *Relay) send(ctx context.Context, me *caller.Caller, d Draft) (Receipt, 
 		return Receipt{}, err
 	}
 	defer stored()
-	id, fileIDs := newID(), d.attached.ids()
-	request := d.request(me, id)
-	e, err := seal(request, keyring.NewKey(), d.Subject, d.Body, d.attached.files)
+	way := d.route(me)
+	guessed, isKnown := r.routes.Get(way)
+	e, err := d.seal(me, guessed)
+	if err == nil && !isKnown && d.startsRemoteThread() {
+		err = me.DB.Call(ctx, nil, "introduce($1, true)", e.Addresses)
+	}
 	if err != nil {
 		return Receipt{}, err
 	}
-	if d.question != nil {
-		request.QuestionHash, request.SealedChoices = d.question.hash, e.key.Seal(id, fieldChoices, d.question.choices)
-	}
-	safety, credential := screenContent(d.Subject, d.Body, d.attached), credentialIn(d.Subject, d.Body, d.attached)
-	request.SafetyScore, request.SafetyFlags, request.HasCredential = safety.Score, safety.Flags, credential != ""
+	credential := credentialIn(d.Subject, d.Body, d.attached)
+	e.HasCredential = credential != ""
 
-	// A reply names a message that is new each time, so its guess is the sender's previous reply.
-	way := route{sender: me.Party}
-	if d.ReplyTo == uuid.Nil {
-		way.destination = d.destination()
-	}
-	guessed, _ := r.routes.Get(way)
-	if guessed.vaults == nil && d.startsRemoteThread() {
-		if err := me.DB.Call(ctx, nil, "introduce($1, true)", request.Addresses); err != nil {
-			return Receipt{}, err
-		}
-	}
-	mustBeAlone := fileIDs != nil || d.question != nil || d.TaskState != "" || d.Task != uuid.Nil
-	result, err := e.store(ctx, me, cachedVaults(me, guessed.vaults), func(result *sendResult) error {
-		send := &db.Send{Request: request, Result: result.columns(), FileIDs: fileIDs}
-		if !mustBeAlone && !guessed.isWide && slices.Equal(request.Vaults, guessed.vaults) {
-			send.Accounts = request.Vaults
-		}
-		return me.DB.Send(ctx, send)
+	mustBeAlone := !isKnown || guessed.isWide || e.FileIDs != nil || d.question != nil || d.TaskState != "" || d.Task != uuid.Nil
+	result, err := e.submit(ctx, me, func(result []any) error {
+		return me.DB.Send(ctx, &db.Send{Request: e.sendRequest, Result: result, Account: me.Account, Alone: mustBeAlone || !slices.Equal(e.Vaults, guessed.vaults)})
 	})
 	if err != nil {
 		return Receipt{}, err
-	}
-	if result.refusal != nil {
+	} else if result.refusal != nil {
 		return Receipt{}, result.refusal.explain(ctx, me)
 	}
-	r.routes.Add(way, guess{request.Vaults, result.inboxes != nil && *result.inboxes > batchedInboxes})
+	r.routes.Add(way, guess{e.Vaults, result.inboxes != nil && *result.inboxes > batchedInboxes})
 	receipt := result.receipt(me)
-	receipt.complete(&d, id, credential)
+	receipt.complete(&d, e.ID, credential)
 	receipt.addUnreached(ctx, me, &d)
 	return receipt, nil
 }
 
-func cachedVaults(me *caller.Caller, ids []int64) (vaults []*keyring.Vault) {
-	for _, id := range ids {
+// A reply names a message that is new each time, so its guess is the sender's previous reply.
+func (d *Draft) route(me *caller.Caller) route {
+	if d.ReplyTo != uuid.Nil {
+		return route{sender: me.Party}
+	}
+	return route{me.Party, d.destination()}
+}
+
+// seal screens and encrypts a checked draft, for the readers that it is expected to have.
+func (d *Draft) seal(me *caller.Caller, guessed guess) (envelope, error) {
+	e, err := seal(d.request(me), keyring.NewKey(), d.Subject, d.Body, d.attached.files)
+	if err != nil {
+		return e, err
+	}
+	if d.question != nil {
+		e.QuestionHash, e.SealedChoices = d.question.hash, e.key.Seal(e.ID, fieldChoices, d.question.choices)
+	}
+	safety := screenContent(d.Subject, d.Body, d.attached)
+	e.SafetyScore, e.SafetyFlags = safety.Score, safety.Flags
+	for _, id := range guessed.vaults {
 		if vault, ok := me.CachedVault(id); ok {
-			vaults = append(vaults, vault)
+			e.wrapFor(vault)
 		}
 	}
-	return vaults
+	return e, nil
 }
 
 // explain adds near spellings of an unknown address, from the names that the sender may know.

@@ -141,7 +141,7 @@ func (d *delivery) storeUpdate(ctx context.Context, item Item) (answer message.A
 		return answer, err
 	}
 	var answers [1]message.Answer
-	err = d.transport.Call(ctx, &answers, "receive_with_new_addresses($1, $2, $3, NULL, NULL)", item.From, me.DB.Proof(), update)
+	err = d.transport.Call(ctx, &answers, "receive_with_new_addresses($1, $2, $3, NULL)", item.From, me.DB.Proof(), update)
 	return answers[0], err
 }
 

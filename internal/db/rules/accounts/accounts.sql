@@ -47,3 +47,12 @@ RETURNS void LANGUAGE sql AS $$
   INSERT INTO credentials (hash, prefix, party_id, account_id, sealed_name, expires_at)
   SELECT sha256(p_proof), p_prefix, id, account_id, p_sealed_name, p_expires_at FROM parties WHERE id = p_party
 $$;
+
+CREATE FUNCTION parley_api.storage_use(OUT used bigint, OUT quota bigint, OUT attachments bigint, OUT attachment_quota bigint)
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
+DECLARE
+  me caller := person();
+BEGIN
+  SELECT coalesce(sum(text_bytes + attachment_bytes), 0), setting('storage_quota'), coalesce(sum(attachment_bytes), 0), setting('attachment_quota')
+  INTO used, quota, attachments, attachment_quota FROM meters WHERE account_id = me.account;
+END $$;

@@ -14,22 +14,21 @@ CREATE FUNCTION parley_private.has_fresh_answer(q questions) RETURNS boolean LAN
 $$;
 
 -- Makes a message that has just been stored a question, so the two commit together.
-CREATE FUNCTION parley_private.store_question(r send_request, d destination) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION parley_private.store_question(s send_state) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
-  me caller := d.sender;
   most constant integer := 20;
 BEGIN
-  IF (me.is_agent AND (d.existing).id IS NULL AND d.recipients = ARRAY[split_part(me.address, '/', 1)]) IS NOT TRUE THEN
+  IF (s.is_agent AND s.is_new AND s.recipients = ARRAY[split_part(s.address, '/', 1)]) IS NOT TRUE THEN
     PERFORM refuse('invalid', 'A question is an agent''s new message to its owner.');
   END IF;
   -- The send has locked the owner's mailbox, so one agent's questions come here one at a time.
-  DELETE FROM questions q WHERE agent_id = me.party AND NOT is_unanswered(q) AND NOT has_fresh_answer(q);
-  IF (SELECT count(*) FROM questions q WHERE agent_id = me.party AND is_unanswered(q)) >= most THEN
+  DELETE FROM questions q WHERE agent_id = s.party AND NOT is_unanswered(q) AND NOT has_fresh_answer(q);
+  IF (SELECT count(*) FROM questions q WHERE agent_id = s.party AND is_unanswered(q)) >= most THEN
     PERFORM refuse('rate_limited', format('You have %s unanswered questions, which is the limit.', most),
       'Wait for your owner to answer one, or write to them with post_message.');
   END IF;
   INSERT INTO questions (message_id, thread_id, account_id, agent_id, fingerprint, sealed_choices)
-  VALUES (r.id, d.thread_id, me.account, me.party, r.question_hash, r.sealed_choices);
+  VALUES (s.id, s.thread_id, s.account, s.party, s.question_hash, s.sealed_choices);
 END $$;
 
 -- The question that the calling agent has put in these words and still waits on, if there is one.

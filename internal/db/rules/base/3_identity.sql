@@ -15,7 +15,7 @@ CREATE VIEW parley_private.presented AS
   SELECT * FROM valid_credentials WHERE hash = sha256(decode(current_setting('parley.proof', true), 'hex'));
 
 CREATE FUNCTION parley_private.holder(p_proof text, p_writes boolean) RETURNS SETOF caller LANGUAGE sql STABLE AS $$
-  SELECT c.party_id, c.account_id, p.address::text, p.kind = 'agent', c.work_domain, c.id
+  SELECT c.party_id, c.account_id, p.address::text, p.kind = 'agent', c.work_domain, c.id, p.is_outside
   FROM valid_credentials c JOIN parties p ON p.id = c.party_id
   WHERE c.hash = sha256(decode(p_proof, 'hex')) AND NOT (c.read_only AND p_writes)
 $$;
@@ -71,7 +71,7 @@ BEGIN
 END $$;
 
 CREATE FUNCTION parley_private.as_caller(p_party bigint) RETURNS caller LANGUAGE sql STABLE AS $$
-  SELECT p.id, p.account_id, p.address::text, p.kind = 'agent', a.work_domain, NULL::bigint
+  SELECT p.id, p.account_id, p.address::text, p.kind = 'agent', a.work_domain, NULL::bigint, p.is_outside
   FROM parties p JOIN accounts a ON a.id = p.account_id WHERE p.id = p_party
 $$;
 

@@ -22,17 +22,16 @@ END $$;
 
 -- Alerts the people whom these messages were meant for, and the owners in whose requests they wait.
 -- A question has a card instead, and a person has just read what they accept or approve.
-CREATE FUNCTION parley_private.alert_recipients(p_requests send_request[], p_destinations destination[], p_decisions decision[], p_act text)
-RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION parley_private.alert_recipients(p_sends send_state[]) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   alerted record;
 BEGIN
   FOR alerted IN
-    SELECT r.account, s.id, r.outcome FROM unnest(p_requests, p_destinations, p_decisions) s, unnest(s.audience) r
-    WHERE s.hold_reason IS NULL AND p_act <> 'accept' AND CASE
+    SELECT r.account, s.id, r.outcome FROM unnest(p_sends) s, unnest(s.audience) r
+    WHERE s.hold_reason IS NULL AND s.act <> 'accept' AND CASE
       WHEN r.outcome = 'pending' THEN true
-      WHEN r.outcome <> 'delivered' OR r.party <> r.account OR r.party = (s.sender).party OR s.question_hash IS NOT NULL
-           OR p_act = 'approve' AND r.account = (s.sender).account THEN false
+      WHEN r.outcome <> 'delivered' OR r.party <> r.account OR r.party = s.party OR s.question_hash IS NOT NULL
+           OR s.act = 'approve' AND r.account = s.account THEN false
       ELSE is_meant_for(r, s.project_id, s.mentions, s.reply_to, s.task_id) END
     ORDER BY r.account
   LOOP

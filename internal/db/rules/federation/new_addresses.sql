@@ -13,7 +13,7 @@ BEGIN
 END $$;
 
 -- Does what receive does for one message, or with no request what receive_update does, and returns the answer in a list.
-CREATE FUNCTION parley_api.receive_with_new_addresses(p_author text, p_proof text, p_item jsonb, p_requests send_request[], p_file_ids uuid[])
+CREATE FUNCTION parley_api.receive_with_new_addresses(p_author text, p_proof text, p_item jsonb, p_requests send_request[])
 RETURNS jsonb LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
   peer text := host_of(p_author);
@@ -39,7 +39,7 @@ BEGIN
       given := receive_update(p_item);
       is_used := given = '{}' AND EXISTS (SELECT FROM contact_requests WHERE from_id = me.account);
     ELSE
-      given := receive(jsonb_build_array(p_item), p_requests, p_file_ids) -> 0;
+      given := receive(jsonb_build_array(p_item), p_requests) -> 0;
       is_used := EXISTS (SELECT FROM arrivals WHERE host = peer AND id = (p_item ->> 'id')::uuid AND message_id IS NOT NULL);
       is_remembered := NOT given ?| '{needs, later}';
       SELECT * INTO shared FROM shared_threads WHERE name = (p_item ->> 'thread') COLLATE "C";

@@ -7,17 +7,16 @@ BEGIN
   RETURN CASE WHEN is_remote(s.address) OR NOT p_shut_out AND obstacle_to(host_of(p_address)) IS NULL THEN 'elsewhere' ELSE 'shut_out' END;
 END $$;
 
-CREATE FUNCTION parley_private.queue_messages(p_requests send_request[], p_destinations destination[], p_decisions decision[])
-RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION parley_private.queue_messages(p_sends send_state[]) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   WITH queued AS (
     INSERT INTO peer_queue (host, id, kind, thread_id, details)
     SELECT far.host, s.id, 'message', s.thread_id, jsonb_build_object('state', coalesce(s.task_state, CASE WHEN (s.existing).has_task THEN (
       -- A message that was held has its state in its step.
       SELECT state FROM task_steps WHERE task_id = (SELECT task_id FROM messages WHERE id = s.id) AND number IS NULL AND message_id = s.id) END))
-    FROM unnest(p_requests, p_destinations, p_decisions) WITH ORDINALITY s,
-    LATERAL (SELECT DISTINCT host_of(address) AS host FROM unnest(s.addressees, s.outcomes) u(address, outcome) WHERE outcome = 'queued') far
-    WHERE s.hold_reason IS NULL AND NOT is_remote((s.sender).address) ORDER BY s.ordinality
+    FROM unnest(p_sends) s,
+    LATERAL (SELECT DISTINCT host_of(address) AS host FROM unnest(s.recipients, s.outcomes) u(address, outcome) WHERE outcome = 'queued') far
+    WHERE NOT is_remote(s.address) ORDER BY s.place
     RETURNING host)
   INSERT INTO peer_links (host) SELECT DISTINCT host FROM queued q WHERE NOT EXISTS (SELECT FROM peer_links WHERE host = q.host OFFSET 0) ON CONFLICT DO NOTHING;
   PERFORM changed(-31);

@@ -48,7 +48,7 @@ BEGIN
     RETURN jsonb_build_object('refused', result.refusal ->> 'code');
   END IF;
   RETURN jsonb_build_object('outcomes', (
-    SELECT jsonb_object_agg(in_full(a, p_own_host), CASE result.outcomes[array_position(result.addressees, a)]
+    SELECT jsonb_object_agg(in_full(a, p_own_host), CASE result.outcomes[array_position(result.recipients, a)]
       WHEN 'delivered' THEN 'delivered' WHEN 'pending' THEN 'waiting'
       ELSE CASE WHEN EXISTS (SELECT FROM parties WHERE address = a COLLATE "C") THEN 'refused' ELSE 'unknown' END END)
     FROM unnest(p_named) a WHERE NOT is_remote(a)));
@@ -56,13 +56,13 @@ END $$;
 
 -- Takes messages in different threads, each under its stand-in's credential, and returns an answer for each.
 -- If one lacks a key, none is stored and the answers have "needs", so that no message overtakes another.
-CREATE FUNCTION parley_api.receive(p_letters jsonb, p_requests send_request[], p_file_ids uuid[]) RETURNS jsonb
+CREATE FUNCTION parley_api.receive(p_items jsonb, p_requests send_request[]) RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
   peer text := lock_arrivals(p_requests[1].proof);
   here text := own_host();
   answers jsonb[] := ARRAY(
-    SELECT (SELECT answer FROM arrivals WHERE host = peer AND id = (item ->> 'id')::uuid) FROM jsonb_array_elements(p_letters) item);
+    SELECT (SELECT answer FROM arrivals WHERE host = peer AND id = (item ->> 'id')::uuid) FROM jsonb_array_elements(p_items) item);
   placed record;
   going integer[] := '{}';
   requests send_request[] := '{}';
@@ -75,7 +75,7 @@ BEGIN
   BEGIN
     FOR n IN 1 .. cardinality(p_requests) LOOP
       CONTINUE WHEN answers[n] IS NOT NULL;
-      placed := place_message(peer, p_letters -> (n - 1), p_requests[n]);
+      placed := place_message(peer, p_items -> (n - 1), p_requests[n]);
       answers[n] := placed.answer;
       CONTINUE WHEN placed.answer IS NOT NULL;
       going := going || n;
@@ -84,7 +84,7 @@ BEGIN
     IF going = '{}' THEN
       RETURN to_jsonb(answers);
     END IF;
-    results := send(requests, p_file_ids);
+    results := send(requests);
     FOR i IN 1 .. cardinality(going) LOOP
       answers[going[i]] := CASE WHEN results[i].needs IS NOT NULL THEN jsonb_build_object('needs', results[i].needs)
                                 ELSE answer_for(p_requests[going[i]].addresses, results[i], here) END;
@@ -106,7 +106,7 @@ BEGIN
   END;
 
   -- These three are the other server's word. They go on the label, and count for no rule or brake.
-  WITH arrived AS (SELECT p_letters -> (n - 1) AS item, results[i].id AS message_id, answers[n] AS answer FROM unnest(going) WITH ORDINALITY u(n, i)),
+  WITH arrived AS (SELECT p_items -> (n - 1) AS item, results[i].id AS message_id, answers[n] AS answer FROM unnest(going) WITH ORDINALITY u(n, i)),
        labelled AS (UPDATE messages SET approved_at = CASE WHEN item @> '{"approved": true}' THEN now() END,
                                         edited = item @> '{"edited": true}', by_outside = item @> '{"outside": true}'
                     FROM arrived WHERE id = message_id AND (item @> '{"approved": true}' OR item @> '{"outside": true}'))

@@ -21,46 +21,36 @@ BEGIN
       AND NOT shuts_out(st.blocks OR st.is_blocked, a.suspended_at IS NOT NULL, st.mode));
 END $$;
 
-CREATE FUNCTION parley_private.authorize_post(r send_request, d destination, p_approved boolean) RETURNS decision LANGUAGE plpgsql AS $$
+CREATE FUNCTION parley_private.authorize_post(INOUT s send_state) LANGUAGE plpgsql AS $$
 DECLARE
-  s caller := d.sender;
   seat seats;
   mentioned text[];
   with_session bigint[];
   their_sessions integer[];
-  result decision;
 BEGIN
-  PERFORM hold_roster(d.project_id);
-  SELECT * INTO seat FROM seats WHERE project_id = d.project_id AND agent_id = s.party;
-  result.hold_reason := hold_reason_for(
-    p_credential => r.has_credential AND s.is_agent AND (EXISTS (SELECT FROM project_members WHERE project_id = d.project_id AND account_id <> s.account)
-      OR any_is_outside(ARRAY(SELECT agent_id FROM seats WHERE project_id = d.project_id AND agent_id <> s.party))),
-    p_access => false, p_review => seat.review AND NOT p_approved);
-  result.readers := ARRAY[CASE WHEN result.hold_reason IS NULL THEN d.project_id ELSE s.account END];
-  result.stopped_by := CASE WHEN NOT takes_part(d.project_id, s.party) THEN 'no_seat'
-                            WHEN (SELECT closed_at FROM projects WHERE id = d.project_id) IS NOT NULL THEN 'project_closed'
-                            WHEN seat.role = 'listen' THEN 'listen_only'
-                            WHEN (result.readers <@ r.vaults) IS NOT TRUE THEN 'needs_keys' END;
-  IF result.stopped_by IS NOT NULL THEN
-    RETURN result;
-  END IF;
-  IF r.mentions IS NOT NULL THEN
+  PERFORM hold_roster(s.project_id);
+  SELECT * INTO seat FROM seats WHERE project_id = s.project_id AND agent_id = s.party;
+  s.stopped_by := CASE WHEN NOT takes_part(s.project_id, s.party) THEN 'no_seat'
+                       WHEN (SELECT closed_at FROM projects WHERE id = s.project_id) IS NOT NULL THEN 'project_closed'
+                       WHEN seat.role = 'listen' THEN 'listen_only' END;
+  IF s.stopped_by IS NOT NULL THEN
+    RETURN;
+  ELSIF s.mentions IS NOT NULL THEN
     SELECT array_agg(address), array_agg(party ORDER BY n) FILTER (WHERE session IS NOT NULL), array_agg(session ORDER BY n) FILTER (WHERE session IS NOT NULL)
-    INTO mentioned, with_session, their_sessions FROM mention_outcomes(s, r.session, d.project_id, r.mentions) WHERE why IS NULL;
+    INTO mentioned, with_session, their_sessions FROM mention_outcomes(s.sender, s.session, s.project_id, s.mentions) WHERE why IS NULL;
   END IF;
-  result.audience := project_audience(s, d.project_id, d.thread_id,
-    mentioned || CASE WHEN d.task_id IS NOT NULL OR (d.existing).has_task THEN task_audience(r, d) END);
+  s.audience := project_audience(s.sender, s.project_id, s.thread_id,
+    mentioned || CASE WHEN s.task_id IS NOT NULL OR (s.existing).has_task THEN task_audience(s) END);
   IF with_session IS NOT NULL THEN
-    result.audience := for_mentioned_sessions(s, result.audience, with_session, their_sessions);
+    s.audience := for_mentioned_sessions(s.sender, s.audience, with_session, their_sessions);
   END IF;
-  IF result.hold_reason IS NULL THEN
-    result.inboxes := ARRAY(SELECT party FROM unnest(result.audience));
-  END IF;
+  s.inboxes := ARRAY(SELECT party FROM unnest(s.audience));
   -- The sender is told of those that it mentions, and those that it reaches in its own account.
   -- The real audience would give away other people's blocks, rules, mutes and seat settings.
-  SELECT array_agg(party ORDER BY address), array_agg(address ORDER BY address), array_agg('delivered'::text)
-  INTO result.addressed, result.addressees, result.outcomes
+  SELECT array_agg(party ORDER BY address), array_agg(address ORDER BY address), array_agg('delivered'::text) INTO s.addressed, s.recipients, s.outcomes
   FROM (SELECT id, address FROM parties WHERE address = ANY (mentioned COLLATE "C") AND account_id <> s.account
-        UNION ALL SELECT party, address FROM unnest(result.audience) WHERE account = s.account) named(party, address);
-  RETURN result;
+        UNION ALL SELECT party, address FROM unnest(s.audience) WHERE account = s.account) named(party, address);
+  s.reached := ARRAY[s.project_id];
+  s.readers := s.reached;
+  s.review := seat.review;
 END $$;

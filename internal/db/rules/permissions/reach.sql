@@ -47,9 +47,9 @@ BEGIN
       WHERE g.review = cover.review ORDER BY kind, project_id LIMIT 1) deciding ON true;
   END IF;
   reason := coalesce(senders_yes(s, r.account, review IS NOT NULL OR NOT p_outward), recipients_yes(
-    s, r.party, CASE WHEN NOT r.is_agent THEN NULL WHEN p_outward THEN 'contacts' ELSE p_own_policy END, NOT (s.is_agent OR r.is_agent),
+    s, r.party, CASE WHEN NOT r.is_agent THEN NULL WHEN p_outward THEN 'contacts' ELSE p_own_policy END,
     shuts_out(blocked, false, mode), mode, EXISTS (SELECT FROM contacts c WHERE c.account_id = s.account AND c.other_id = r.account),
-    s.work_domain = r.work_domain, '{}', '{}'));
+    s.work_domain = r.work_domain));
   outcome := outcome_of(reason);
   cause := CASE WHEN blocked THEN 'block' -- even without a grant, since adding one would change nothing
                 WHEN reason NOT IN ('shut_out', 'rule_always', 'rule_ask') THEN reason

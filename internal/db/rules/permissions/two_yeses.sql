@@ -45,21 +45,20 @@ $$;
 
 -- Rows 3 to 10, on the side of recipient p_party, whose policy is null if it is a person.
 -- p_members are the thread's, and p_heard_from those whose mail has reached s in it.
-CREATE FUNCTION parley_private.recipients_yes(
-  s caller, p_party bigint, p_policy text, p_both_people boolean, p_shut_out boolean, p_mode text,
-  p_contacts boolean, p_colleagues boolean, p_members bigint[], p_heard_from bigint[])
+CREATE FUNCTION parley_private.recipients_yes(s caller, p_party bigint, p_policy text, p_shut_out boolean, p_mode text,
+  p_contacts boolean, p_colleagues boolean, p_members bigint[] DEFAULT '{}', p_heard_from bigint[] DEFAULT '{}')
 RETURNS text LANGUAGE sql IMMUTABLE AS $$
   SELECT CASE
     WHEN p_shut_out THEN 'shut_out'
     WHEN p_policy = 'closed' AND NOT p_members @> ARRAY[s.party, p_party] THEN 'closed_agent'
     WHEN p_mode = 'always' THEN 'rule_always'
     WHEN p_mode = 'ask' THEN 'rule_ask'
-    WHEN (p_party = ANY (p_heard_from) OR p_both_people AND p_members @> ARRAY[s.party, p_party])
-         -- Two people alone in a thread must still be contacts.
-         AND NOT (p_both_people AND p_members <@ ARRAY[s.party, p_party]) THEN 'in_conversation'
+    WHEN CASE WHEN s.is_agent OR p_policy IS NOT NULL THEN p_party = ANY (p_heard_from)
+              -- Two people alone in a thread must still be contacts.
+              ELSE (p_party = ANY (p_heard_from) OR p_members @> ARRAY[s.party, p_party]) AND NOT p_members <@ ARRAY[s.party, p_party] END THEN 'in_conversation'
     WHEN NOT s.is_agent AND p_contacts THEN 'contacts'
     WHEN policy_admits(p_policy, p_colleagues) THEN 'policy'
-    WHEN p_both_people THEN 'not_contacts'
+    WHEN NOT s.is_agent AND p_policy IS NULL THEN 'not_contacts'
     ELSE 'not_yet_accepted'
   END
 $$;
@@ -69,7 +68,8 @@ CREATE FUNCTION parley_private.policy_admits(p_policy text, p_colleagues boolean
 $$;
 
 CREATE FUNCTION parley_private.outcome_of(p_reason text) RETURNS text LANGUAGE sql IMMUTABLE AS $$
-  SELECT CASE WHEN p_reason = 'no_grant' THEN 'no_grant'
+  SELECT CASE WHEN p_reason IS NULL THEN 'unknown'
+              WHEN p_reason = 'no_grant' THEN 'no_grant'
               WHEN p_reason IN ('shut_out', 'closed_agent', 'not_contacts') THEN 'refused'
               WHEN p_reason IN ('rule_ask', 'not_yet_accepted') THEN 'pending'
               ELSE 'delivered' END
@@ -83,18 +83,15 @@ RETURNS TABLE (party bigint, account bigint, reason text, review boolean, is_str
          CASE WHEN is_deleted THEN 'shut_out' ELSE coalesce(
            senders_yes(s, account_id, review IS NOT NULL OR is_remote(s.address)), -- each server decides its own side
            CASE WHEN is_remote(p_address) THEN way_out(s, p_address, shut_out) END,
-           recipients_yes(s, id, policy, both_people, shut_out, mode, contacts, colleagues, members, own.heard_from)) END,
+           recipients_yes(s, id, policy, shut_out, mode, contacts, colleagues, coalesce(t.members, '{}'), own.heard_from)) END,
          review AND account_id <> s.account,
          (account_id = s.account OR contacts OR colleagues OR mode = 'always' OR is_remote(s.address) AND is_remote(p_address)) IS NOT TRUE
-  FROM (SELECT r.id, r.account_id, r.policy, r.deleted_at IS NOT NULL AS is_deleted, g.review, st.mode,
-               NOT s.is_agent AND r.kind = 'person' AS both_people,
-               shuts_out(st.blocks OR st.is_blocked, a.suspended_at IS NOT NULL, st.mode) AS shut_out,
-               (SELECT true FROM contacts c WHERE c.account_id = s.account AND c.other_id = a.id) AS contacts,
-               a.work_domain = s.work_domain AS colleagues,
-               coalesce(t.members, '{}') AS members
+  FROM (SELECT r.id, r.account_id, r.policy, r.deleted_at IS NOT NULL AS is_deleted, review, mode,
+               shuts_out(blocks OR is_blocked, a.suspended_at IS NOT NULL, mode) AS shut_out,
+               (SELECT true FROM contacts WHERE account_id = s.account AND other_id = a.id) AS contacts,
+               a.work_domain = s.work_domain AS colleagues
         FROM parties r JOIN accounts a ON a.id = r.account_id,
-        grant_cover(s, a.id, a.work_domain, t.id, own.approached_by) g,
-        stance(s, a.id, a.uses_project_rules) st
+        grant_cover(s, a.id, a.work_domain, t.id, own.approached_by), stance(s, a.id, a.uses_project_rules)
         WHERE r.address = p_address COLLATE "C" OFFSET 0) facts
   OFFSET 0
 $$;

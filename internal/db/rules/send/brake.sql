@@ -1,40 +1,36 @@
 -- Step three: the brakes, which stop agents from talking in circles and never slow a person, and
 -- then the account's limits. pauses.sql has the brake on loops, and meters.sql the counting.
 
-CREATE FUNCTION parley_private.brake(p_requests send_request[], p_destinations destination[], decisions decision[])
-RETURNS decision[] LANGUAGE plpgsql AS $$
+CREATE FUNCTION parley_private.brake(INOUT sends send_state[]) LANGUAGE plpgsql AS $$
 DECLARE
-  d destination;
-  has_replies boolean := false;
+  has_replies boolean;
   reasons text[];
   counted bigint[];
 BEGIN
-  FOREACH d IN ARRAY p_destinations LOOP
-    has_replies := has_replies OR (d.existing).id IS NOT NULL;
+  FOR n IN 1 .. cardinality(sends) LOOP
+    has_replies := has_replies OR NOT sends[n].is_new;
   END LOOP;
   IF has_replies THEN
     reasons := ARRAY(
-      SELECT CASE WHEN s.stopped_by IS NOT NULL OR NOT (s.sender).is_agent OR (s.existing).id IS NULL THEN NULL
-                  WHEN is_stopped(s.existing, (s.sender).party) THEN note_refused(s.thread_id, (s.sender).party, s.session)
-                  WHEN (s.existing).has_no_reply AND answers_no_reply(p_requests[s.ordinality], p_destinations[s.ordinality]) THEN 'no_reply_wanted'
-                  WHEN EXISTS (SELECT FROM messages WHERE author_id = (s.sender).party AND thread_id = s.thread_id
+      SELECT CASE WHEN stopped_by IS NOT NULL OR is_new OR NOT is_agent THEN NULL
+                  WHEN is_stopped(existing, party) THEN note_refused(s)
+                  WHEN (existing).has_no_reply AND answers_no_reply(s) THEN 'no_reply_wanted'
+                  WHEN EXISTS (SELECT FROM messages WHERE author_id = party AND thread_id = s.thread_id
                                AND fingerprint = s.fingerprint AND in_past_hour(sent_at) OFFSET 1) THEN 'repeated'
-                  WHEN coalesce((s.own).recent_sends, 0) >= setting('thread_budget') AND is_over_budget(s.thread_id, (s.sender).party) THEN 'over_budget'
-                  WHEN cardinality((s.existing).turn_agents) >= 30 THEN pause_if_looping(s.existing, (s.sender).party, s.session) END
-      FROM unnest(p_requests, p_destinations, decisions) WITH ORDINALITY s);
-    FOR n IN 1 .. cardinality(reasons) LOOP
+                  WHEN coalesce((own).recent_sends, 0) >= setting('thread_budget') AND is_over_budget(s) THEN 'over_budget'
+                  WHEN cardinality((existing).turn_agents) >= 30 THEN pause_if_looping(s) END
+      FROM unnest(sends) s);
+    FOR n IN 1 .. cardinality(sends) LOOP
       CONTINUE WHEN reasons[n] IS NULL;
-      decisions[n].stopped_by := reasons[n];
+      sends[n].stopped_by := reasons[n];
     END LOOP;
   END IF;
-
   -- Most are counted together. The rest are near a limit, or the first of a minute, or for strangers.
-  counted := count_sends(p_requests, p_destinations, decisions, cardinality(p_requests));
-  FOR n IN 1 .. cardinality(p_requests) LOOP
-    CONTINUE WHEN decisions[n].stopped_by IS NOT NULL OR decisions[n].strangers IS NULL AND (p_destinations[n].sender).account = ANY (counted);
-    decisions[n].stopped_by := count_alone(p_requests[n], p_destinations[n], decisions[n], cardinality(p_requests));
+  counted := count_sends(sends, cardinality(sends));
+  FOR n IN 1 .. cardinality(sends) LOOP
+    CONTINUE WHEN sends[n].stopped_by IS NOT NULL OR sends[n].strangers IS NULL AND sends[n].account = ANY (counted);
+    sends[n].stopped_by := count_alone(sends[n], cardinality(sends));
   END LOOP;
-  RETURN decisions;
 END $$;
 
 -- A message dated later than now was sent while the clock was wrong, and would count until then.
@@ -43,22 +39,22 @@ CREATE FUNCTION parley_private.in_past_hour(p_at timestamptz) RETURNS boolean LA
 $$;
 
 -- A message answers its reply_to, or else, in a direct thread, the latest from another voice.
-CREATE FUNCTION parley_private.answers_no_reply(r send_request, d destination) RETURNS boolean LANGUAGE plpgsql AS $$
+CREATE FUNCTION parley_private.answers_no_reply(s send_state) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
-  IF r.reply_to IS NOT NULL THEN
-    RETURN (SELECT no_reply FROM messages WHERE id = r.reply_to);
+  IF s.reply_to IS NOT NULL THEN
+    RETURN (SELECT no_reply FROM messages WHERE id = s.reply_to);
   END IF;
-  PERFORM act_as(r.proof);
-  RETURN d.project_id IS NULL AND (
+  PERFORM act_as(s.proof);
+  RETURN s.project_id IS NULL AND (
     SELECT no_reply FROM readable_messages
-    WHERE thread_id = d.thread_id AND state = 'sent' AND (author_id <> (d.sender).party OR session <> r.session) ORDER BY seq DESC LIMIT 1);
+    WHERE thread_id = s.thread_id AND state = 'sent' AND (author_id <> s.party OR session <> s.session) ORDER BY seq DESC LIMIT 1);
 END $$;
 
 -- recent_sends only rises. When it reaches the budget, the sends are really counted, and it starts again from there.
-CREATE FUNCTION parley_private.is_over_budget(p_thread uuid, p_agent bigint) RETURNS boolean LANGUAGE plpgsql AS $$
+CREATE FUNCTION parley_private.is_over_budget(s send_state) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
-  sent integer := (SELECT count(*) FROM messages WHERE author_id = p_agent AND thread_id = p_thread AND in_past_hour(sent_at));
+  sent integer := (SELECT count(*) FROM messages WHERE author_id = s.party AND thread_id = s.thread_id AND in_past_hour(sent_at));
 BEGIN
-  UPDATE participants SET recent_sends = sent WHERE thread_id = p_thread AND party_id = p_agent AND recent_sends <> sent;
+  UPDATE participants SET recent_sends = sent WHERE thread_id = s.thread_id AND party_id = s.party AND recent_sends <> sent;
   RETURN sent >= setting('thread_budget');
 END $$;

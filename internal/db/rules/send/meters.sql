@@ -19,42 +19,34 @@ $$;
 
 -- Counts the sends of each account that has room for all of its own, and returns those accounts.
 -- It also sets aside p_places positions in the account's sent folder.
-CREATE FUNCTION parley_private.count_sends(p_requests send_request[], p_destinations destination[], p_decisions decision[], p_places integer)
-RETURNS bigint[] LANGUAGE plpgsql AS $$
-DECLARE
-  accounts bigint[];
+CREATE FUNCTION parley_private.count_sends(p_sends send_state[], p_places integer, OUT accounts bigint[]) LANGUAGE plpgsql AS $$
 BEGIN
   WITH counted AS (
-    UPDATE meters m SET position = last_of_run(position, true, p_places),
-                        this_minute = this_minute + by_agents, person_this_minute = person_this_minute + by_person,
-                        text_bytes = text_bytes + text,
-                        agent_has_sent = agent_has_sent OR by_agents > 0
-    FROM (SELECT (sender).account, count(session) AS by_agents, count(*) - count(session) AS by_person,
-                 sum(text_size(sealed_subject, sealed_body)) AS text
-          FROM unnest(p_requests, p_destinations, p_decisions) WHERE stopped_by IS NULL AND strangers IS NULL GROUP BY 1) sent
+    UPDATE meters m SET position = last_of_run(position, true, p_places), text_bytes = text_bytes + text, agent_has_sent = agent_has_sent OR by_agents > 0,
+                        this_minute = this_minute + by_agents, person_this_minute = person_this_minute + by_person
+    FROM (SELECT account, count(session) AS by_agents, count(*) - count(session) AS by_person, sum(text_size(sealed_subject, sealed_body)) AS text
+          FROM unnest(p_sends) WHERE stopped_by IS NULL AND strangers IS NULL GROUP BY account) sent
     -- A transaction that began a moment later may have moved the meter on to the next minute.
     WHERE account_id = account AND minute - this_minute() IN (0, 1) AND limit_passed(m, by_agents, by_person, text, 0) IS NULL
     RETURNING account)
   SELECT array_agg(account) INTO accounts FROM counted;
-  RETURN accounts;
 END $$;
 
 -- Counts one send, or returns the limit that it would pass and counts nothing.
-CREATE FUNCTION parley_private.count_alone(r send_request, d destination, decided decision, p_places integer) RETURNS text LANGUAGE plpgsql AS $$
+CREATE FUNCTION parley_private.count_alone(s send_state, p_places integer) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
-  s caller := d.sender;
-  strangers integer := count_strangers(s, decided.strangers);
+  strangers integer := count_strangers(s.sender, s.strangers);
 BEGIN
-  IF strangers > 0 AND (attempts_used(strangers_bucket(s), '1 hour') + strangers > setting('hourly_strangers') OR NOT server_may_approach(s, strangers)) THEN
+  IF strangers > 0 AND NOT may_approach(s.sender, strangers) THEN
     RETURN 'hourly_strangers';
   END IF;
   PERFORM advance_meter(s.account);
-  decided.strangers := NULL;
-  IF count_sends(ARRAY[r], ARRAY[d], ARRAY[decided], p_places) IS NULL THEN
-    RETURN (SELECT limit_passed(m, s.is_agent::integer, (NOT s.is_agent)::integer, text_size(r.sealed_subject, r.sealed_body), 0)
+  s.strangers := NULL;
+  IF count_sends(ARRAY[s], p_places) IS NULL THEN
+    RETURN (SELECT limit_passed(m, s.is_agent::integer, (NOT s.is_agent)::integer, text_size(s.sealed_subject, s.sealed_body), 0)
             FROM meters m WHERE account_id = s.account);
   END IF;
-  PERFORM add_attempts(strangers_bucket(s), strangers);
+  PERFORM add_attempts(strangers_bucket(s.sender), strangers);
   RETURN NULL;
 END $$;
 
@@ -80,26 +72,17 @@ CREATE FUNCTION parley_private.strangers_bucket(me caller) RETURNS text LANGUAGE
   SELECT format('strangers %s %s', me.account, me.is_agent)
 $$;
 
-CREATE FUNCTION parley_private.count_strangers(me caller, p_accounts bigint[]) RETURNS integer LANGUAGE plpgsql STABLE AS $$
-BEGIN
-  RETURN (SELECT count(DISTINCT other) FROM unnest(p_accounts) other WHERE relation(me, other) = 'stranger');
-END $$;
+CREATE FUNCTION parley_private.count_strangers(me caller, p_accounts bigint[]) RETURNS integer LANGUAGE sql STABLE AS $$
+  SELECT count(DISTINCT other) FROM unnest(p_accounts) other WHERE relation(me, other) = 'stranger'
+$$;
+
+CREATE FUNCTION parley_private.may_approach(me caller, p_strangers integer) RETURNS boolean LANGUAGE sql AS $$
+  SELECT attempts_used(strangers_bucket(me), '1 hour') + p_strangers <= setting('hourly_strangers') AND server_may_approach(me, p_strangers)
+$$;
 
 -- Counts a contact request or an invitation against the same allowance.
-CREATE FUNCTION parley_private.approach_strangers(me caller, p_accounts bigint[]) RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-  strangers integer := count_strangers(me, p_accounts);
-BEGIN
-  IF strangers > 0 AND NOT (attempt(strangers_bucket(me), setting('hourly_strangers'), '1 hour', strangers) AND server_may_approach(me, strangers)) THEN
-    PERFORM raise_refusal(send_refusal('hourly_strangers', me, NULL, me.is_agent));
-  END IF;
-END $$;
-
-CREATE FUNCTION parley_api.storage_use(OUT used bigint, OUT quota bigint, OUT attachments bigint, OUT attachment_quota bigint)
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
-DECLARE
-  me caller := person();
-BEGIN
-  SELECT coalesce(sum(text_bytes + attachment_bytes), 0), setting('storage_quota'), coalesce(sum(attachment_bytes), 0), setting('attachment_quota')
-  INTO used, quota, attachments, attachment_quota FROM meters WHERE account_id = me.account;
-END $$;
+CREATE FUNCTION parley_private.approach_strangers(me caller, p_accounts bigint[]) RETURNS void LANGUAGE sql AS $$
+  SELECT CASE WHEN may_approach(me, strangers) THEN add_attempts(strangers_bucket(me), strangers)
+              ELSE raise_refusal(send_refusal('hourly_strangers', me, NULL, me.is_agent)) END
+  FROM count_strangers(me, p_accounts) strangers WHERE strangers > 0
+$$;

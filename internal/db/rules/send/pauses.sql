@@ -9,11 +9,11 @@ CREATE FUNCTION parley_private.opens_turn(t threads, p_agent bigint, p_session i
 $$;
 
 -- How many turns are left after this message, from turn 24 on.
-CREATE FUNCTION parley_private.turns_left(t threads, p_agent bigint, p_session integer, p_held boolean) RETURNS integer LANGUAGE plpgsql IMMUTABLE AS $$
+CREATE FUNCTION parley_private.turns_left(s send_state) RETURNS integer LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
-  turns integer := cardinality(t.turn_agents) + (NOT p_held AND opens_turn(t, p_agent, p_session))::integer;
+  turns integer := cardinality((s.existing).turn_agents) + (s.hold_reason IS NULL AND opens_turn(s.existing, s.party, s.session))::integer;
 BEGIN
-  RETURN CASE WHEN p_session IS NOT NULL AND turns BETWEEN 24 AND 30 THEN 30 - turns END;
+  RETURN CASE WHEN s.is_agent AND turns BETWEEN 24 AND 30 THEN 30 - turns END;
 END $$;
 
 -- The agents in a loop: two or more voices with three or more turns each. The same is asked of
@@ -31,9 +31,10 @@ END $$;
 
 -- Stores a pause if this message would prolong a loop, and tells the people concerned. Sessions of
 -- one agent stop only that agent. Returns 'paused' if the sender is among those stopped.
-CREATE FUNCTION parley_private.pause_if_looping(t threads, p_agent bigint, p_session integer) RETURNS text LANGUAGE plpgsql AS $$
+CREATE FUNCTION parley_private.pause_if_looping(s send_state) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
-  looping bigint[] := CASE WHEN opens_turn(t, p_agent, p_session) THEN looping_agents(t) ELSE '{}' END;
+  t threads := s.existing;
+  looping bigint[] := CASE WHEN opens_turn(t, s.party, s.session) THEN looping_agents(t) ELSE '{}' END;
   told bigint;
 BEGIN
   IF looping = '{}' THEN
@@ -50,17 +51,15 @@ BEGIN
   LOOP
     PERFORM record(told, 'thread_paused', p_thread => t.id);
   END LOOP;
-  RETURN CASE WHEN is_stopped(t, p_agent) THEN note_refused(t.id, p_agent, p_session) END;
+  RETURN CASE WHEN is_stopped(t, s.party) THEN note_refused(s) END;
 END $$;
 
 -- Notes the session to wake when the pause is lifted, which is the agent's last to be refused. Returns 'paused'.
-CREATE FUNCTION parley_private.note_refused(p_thread uuid, p_agent bigint, p_session integer) RETURNS text LANGUAGE plpgsql AS $$
-BEGIN
-  UPDATE threads SET refused_agents = including(refused_agents, p_agent),
-                     refused_sessions[array_position(including(refused_agents, p_agent), p_agent)] = p_session
-  WHERE id = p_thread;
-  RETURN 'paused';
-END $$;
+CREATE FUNCTION parley_private.note_refused(s send_state) RETURNS text LANGUAGE sql AS $$
+  UPDATE threads SET refused_agents = including(refused_agents, s.party),
+                     refused_sessions[array_position(including(refused_agents, s.party), s.party)] = s.session
+  WHERE id = s.thread_id RETURNING 'paused'
+$$;
 
 -- Each refused agent finds the thread's latest message in its inbox again, saying that it may go on.
 CREATE FUNCTION parley_api.resume(p_thread uuid) RETURNS void

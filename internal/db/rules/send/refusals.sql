@@ -1,34 +1,15 @@
--- What the server is told of a request that stored nothing, and the wording of each refusal.
+-- The wording of each refusal.
 
-CREATE FUNCTION parley_private.unsent_result(r send_request, d destination, decided decision, p_for_agent boolean)
-RETURNS send_result LANGUAGE plpgsql AS $$
+CREATE FUNCTION parley_private.credential_refusal(p_proof text) RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
-  result send_result;
   code text;
   hint text;
 BEGIN
-  CASE decided.stopped_by
-    WHEN 'needs_keys' THEN
-      -- This is how a sender gets its recipients' keys: still wrapped, and only once the permission rules have said yes.
-      result.needs := wrapped_vaults(ARRAY(SELECT vault FROM unnest(decided.readers) vault WHERE NOT is_stand_in(vault)));
-    WHEN 'retry' THEN
-      -- After a crash, the first commit can be visible here before a replica has it. A row lock is a
-      -- write, so this answer too waits for the replica.
-      SELECT id, thread_id, hold_reason, addresses_of(addressed), CASE WHEN hold_reason IS NULL THEN outcomes ELSE all_held(addressed) END
-      INTO result.id, result.thread, result.hold_reason, result.addressees, result.outcomes
-      FROM messages WHERE key_hash = r.key_hash FOR KEY SHARE;
-    WHEN 'bad_credential' THEN
-      BEGIN
-        PERFORM act_as(r.proof), caller(); -- which says why
-        result.refusal := refusal('unavailable', 'This sign-in has just changed.', 'Try again.');
-      EXCEPTION WHEN SQLSTATE 'PA000' THEN
-        GET STACKED DIAGNOSTICS code = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT;
-        result.refusal := refusal(code, SQLERRM, hint);
-      END;
-    ELSE
-      result.refusal := send_refusal(decided.stopped_by, d.sender, decided.audience, p_for_agent);
-  END CASE;
-  RETURN result;
+  PERFORM act_as(p_proof), caller(); -- which says why
+  RETURN refusal('unavailable', 'This sign-in has just changed.', 'Try again.');
+EXCEPTION WHEN SQLSTATE 'PA000' THEN
+  GET STACKED DIAGNOSTICS code = PG_EXCEPTION_DETAIL, hint = PG_EXCEPTION_HINT;
+  RETURN refusal(code, SQLERRM, hint);
 END $$;
 
 CREATE FUNCTION parley_private.refusal(p_code text, p_message text, p_next text, p_about text DEFAULT NULL) RETURNS json LANGUAGE sql IMMUTABLE AS $$

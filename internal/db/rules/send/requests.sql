@@ -15,18 +15,18 @@ DECLARE
   m messages := (SELECT messages FROM messages WHERE id = p_message);
   latest bigint := (SELECT last_seq FROM threads WHERE id = m.thread_id FOR NO KEY UPDATE);
   late_seq bigint := CASE WHEN m.seq < latest THEN latest + 1 END; -- its place for an agent, if the thread has moved on
-  stored record := resolve_stored(m, NULL);
-  decided decision;
+  s send_state;
 BEGIN
+  SELECT (r).*, (d).*, 1 AS place, ((d).sender).* INTO s FROM resolve_stored(m, 'accept', NULL);
   WITH taken AS (DELETE FROM copies WHERE message_id = m.id AND account_id = me.account AND folder = 'requests' AND is_kept(delivered_at)
                  RETURNING party_id)
-  SELECT array_agg(party_id), array_agg(ROW(party_id, me.account, NULL, 'delivered', NULL)::recipient) INTO decided.inboxes, decided.audience FROM taken;
-  IF decided.inboxes IS NULL THEN
+  SELECT array_agg(party_id), array_agg(ROW(party_id, me.account, NULL, 'delivered', NULL)::recipient) INTO s.inboxes, s.audience FROM taken;
+  IF s.inboxes IS NULL THEN
     RETURN;
   END IF;
-  UPDATE threads SET last_seq = coalesce(late_seq, latest), members = including_all(members, decided.inboxes) WHERE id = m.thread_id;
-  PERFORM deliver(ARRAY[stored.r], ARRAY[stored.d], ARRAY[decided], 'accept', late_seq);
-  PERFORM put_grant(who, 'thread', NULL, m.thread_id, false) FROM unnest(decided.inboxes) id, as_caller(id) who
+  UPDATE threads SET last_seq = coalesce(late_seq, latest), members = including_all(members, s.inboxes) WHERE id = m.thread_id;
+  PERFORM deliver(ARRAY[s], late_seq);
+  PERFORM put_grant(who, 'thread', NULL, m.thread_id, false) FROM unnest(s.inboxes) id, as_caller(id) who
   WHERE p_grant AND who.is_agent AND NOT EXISTS (SELECT FROM grants WHERE agent_id = id AND target = m.thread_id::text);
   PERFORM tell_of_decision(m.id, me.account, 'delivered');
   PERFORM restart_retention(m), settle_task(m.id), changed(m.author_account), record(me.account, 'request_accepted', m.author, p_thread => m.thread_id);

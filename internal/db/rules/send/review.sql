@@ -31,28 +31,19 @@ CREATE FUNCTION parley_private.restart_retention(m messages) RETURNS void LANGUA
   UPDATE copies SET delivered_at = now() WHERE message_id = m.id AND party_id = m.author_id AND outgoing AND is_kept(delivered_at)
 $$;
 
--- A stored message as the send path's steps take it, so that approving and accepting can use them.
-CREATE FUNCTION parley_private.resolve_stored(m messages, INOUT r send_request, OUT d destination) LANGUAGE plpgsql STABLE AS $$
+-- A stored message as resolve would leave it, so that approving and accepting can take the other steps.
+CREATE FUNCTION parley_private.resolve_stored(m messages, p_act text, INOUT r send_request, OUT d destination) LANGUAGE plpgsql STABLE AS $$
 BEGIN
-  r.id := m.id;
-  r.reply_to := m.reply_to;
-  r.session := m.session;
-  r.no_reply := m.no_reply;
-  r.session_hashes := NULL;
-  r.request_access := false;
-  r.has_credential := false;
+  SELECT m.id, m.reply_to, m.session, NULL, m.no_reply, false INTO r.id, r.reply_to, r.session, r.session_hashes, r.no_reply, r.request_access;
   r.safety_flags := CASE WHEN r.sealed_body IS NULL THEN m.safety_flags ELSE r.safety_flags END;
-  d.sender := as_caller(m.author_id);
-  d.thread_id := m.thread_id;
-  d.existing := (SELECT t FROM threads t WHERE id = m.thread_id);
-  d.own := (SELECT p FROM participants p WHERE thread_id = m.thread_id AND party_id = m.author_id);
-  d.project_id := m.project_id;
-  d.task_id := m.task_id;
-  d.recipients := CASE WHEN m.project_id IS NULL THEN addresses_of(m.addressed) END;
+  SELECT NULL AS stopped_by, p_act, as_caller(m.author_id) AS sender, false AS is_new, m.thread_id, t AS existing,
+         (SELECT p FROM participants p WHERE thread_id = t.id AND party_id = m.author_id) AS own,
+         m.project_id, CASE WHEN m.project_id IS NULL THEN addresses_of(m.addressed) END AS recipients, m.task_id
+  INTO d FROM threads t WHERE id = m.thread_id;
 END $$;
 
 CREATE FUNCTION parley_private.ungranted(d destination) RETURNS TABLE (address text, account bigint) LANGUAGE sql STABLE AS $$
-  SELECT address, c.account FROM unnest(d.recipients) address, check_recipient(d.sender, address, d.existing, d.own) c WHERE c.reason = 'no_grant'
+  SELECT address, account FROM unnest(d.recipients) address, check_recipient(d.sender, address, d.existing, d.own) WHERE reason = 'no_grant'
 $$;
 
 -- Runs the permission rules again and delivers. p_grant is null, or 'thread' or 'person' to add the
@@ -62,46 +53,41 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
 DECLARE
   me caller := person();
   m messages := lock_held(me, p_message);
-  stored record := resolve_stored(m, p_request);
-  r send_request := stored.r;
-  d destination := stored.d;
-  decided decision;
+  stored record := resolve_stored(m, 'approve', p_request);
+  s send_state;
   result send_result;
 BEGIN
-  PERFORM put_grant(d.sender, p_grant, account, m.thread_id, false)
-  FROM (SELECT DISTINCT CASE p_grant WHEN 'person' THEN account END AS account FROM ungranted(d) WHERE p_grant IS NOT NULL) missing;
-  decided := (authorize(ARRAY[r], ARRAY[d], p_approved => true))[1];
-  IF decided.stopped_by IS NOT NULL THEN
-    result := unsent_result(r, d, decided, false);
+  PERFORM put_grant((stored.d).sender, p_grant, account, m.thread_id, false)
+  FROM (SELECT DISTINCT CASE p_grant WHEN 'person' THEN account END AS account FROM ungranted(stored.d) WHERE p_grant IS NOT NULL) missing;
+  s := (authorize(ARRAY[stored.r], ARRAY[stored.d]))[1];
+  result := result_of(s);
+  IF s.stopped_by IS NOT NULL THEN
     PERFORM raise_refusal(result.refusal) WHERE result.refusal IS NOT NULL; -- which takes back the new grants
     RETURN result;
+  ELSIF m.project_id IS NULL THEN -- a post names its sessions in its words, which may have been edited
+    s.audience := ARRAY(
+      SELECT ROW(party, account, address, outcome, (sessions ->> party::text)::integer)::recipient
+      FROM review_queue, unnest(s.audience) WHERE account_id = me.account AND message_id = m.id);
   END IF;
-  -- A post names its sessions in its words, which may have been edited.
-  decided.audience := ARRAY(
-    SELECT ROW(party, account, address, outcome, CASE WHEN m.project_id IS NULL THEN (q.sessions ->> party::text)::integer ELSE for_session END)::recipient
-    FROM review_queue q, unnest(decided.audience) WHERE q.account_id = me.account AND q.message_id = m.id);
 
   -- It moves to the end of the thread, except for its author, who may be paging on from it.
-  IF m.seq < (d.existing).last_seq THEN
-    UPDATE copies SET late_seq = m.seq WHERE message_id = m.id AND party_id = m.author_id AND outgoing;
-  END IF;
-  UPDATE messages SET state = 'sent', seq = (d.existing).last_seq + 1, approved_at = now(),
-                      addressed = coalesce(decided.addressed, '{}'), outcomes = coalesce(decided.outcomes, '{}')
+  UPDATE copies SET late_seq = m.seq WHERE message_id = m.id AND party_id = m.author_id AND outgoing AND m.seq < (s.existing).last_seq;
+  UPDATE messages SET state = 'sent', seq = (s.existing).last_seq + 1, approved_at = now(),
+                      addressed = coalesce(s.addressed, '{}'), outcomes = coalesce(s.outcomes, '{}')
   WHERE id = m.id;
-  IF r.sealed_body IS NOT NULL THEN
-    UPDATE messages SET edited = true, sealed_subject = r.sealed_subject, sealed_body = r.sealed_body, sealed_files = r.sealed_files,
-                        safety_score = r.safety_score, safety_flags = r.safety_flags
+  IF s.sealed_body IS NOT NULL THEN
+    UPDATE messages SET edited = true, sealed_subject = s.sealed_subject, sealed_body = s.sealed_body, sealed_files = s.sealed_files,
+                        safety_score = s.safety_score, safety_flags = s.safety_flags
     WHERE id = m.id;
-    UPDATE meters SET text_bytes = text_bytes + text_size(r.sealed_subject, r.sealed_body) - text_size(m.sealed_subject, m.sealed_body)
+    UPDATE meters SET text_bytes = text_bytes + text_size(s.sealed_subject, s.sealed_body) - text_size(m.sealed_subject, m.sealed_body)
     WHERE account_id = me.account;
-    PERFORM address_task(r, d) WHERE m.task_id = m.id AND m.project_id IS NOT NULL;
+    PERFORM address_task(s) WHERE m.task_id = m.id AND m.project_id IS NOT NULL;
   END IF;
   -- The pack over the author's old key goes too, so all are dropped here, in order.
-  PERFORM drop_packs(ARRAY(SELECT p.id FROM unnest(decided.readers || me.account) vault, signature_packs p WHERE covers(p, vault, m.id)));
+  PERFORM drop_packs(ARRAY(SELECT p.id FROM unnest(s.readers || me.account) vault, signature_packs p WHERE covers(p, vault, m.id)));
   DELETE FROM message_keys WHERE vault_id = me.account AND message_id = m.id;
-  PERFORM deliver(ARRAY[r], ARRAY[d], ARRAY[decided], 'approve'), restart_retention(m);
-  PERFORM close_review(m, CASE WHEN r.sealed_body IS NULL THEN 'message_approved' ELSE 'message_edited' END);
-  SELECT m.id, m.thread_id, decided.addressees, decided.outcomes INTO result.id, result.thread, result.addressees, result.outcomes;
+  PERFORM deliver(ARRAY[s]), restart_retention(m);
+  PERFORM close_review(m, CASE WHEN s.sealed_body IS NULL THEN 'message_approved' ELSE 'message_edited' END);
   RETURN result;
 END $$;
 
@@ -121,7 +107,7 @@ DECLARE
   me caller := person();
 BEGIN
   RETURN ARRAY(
-    SELECT u.address FROM messages m, resolve_stored(m, NULL) stored, ungranted(stored.d) u
+    SELECT u.address FROM messages m, resolve_stored(m, 'approve', NULL), ungranted(d) u
     WHERE m.id = p_message AND m.author_account = me.account AND m.state = 'held');
 END $$;
 

@@ -24,35 +24,35 @@ END $$;
 
 -- The agent that an opening message gives its task to, if any. Only members' agents count, so that a
 -- mistyped one is refused and a name such as @types/node is not.
-CREATE FUNCTION parley_private.named_worker(r send_request, d destination) RETURNS bigint LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION parley_private.named_worker(s send_state) RETURNS bigint LANGUAGE plpgsql STABLE AS $$
 DECLARE
   named text[] := ARRAY(
-    SELECT DISTINCT agent FROM unnest(r.mentions) mention, split_part(mention, '#', 1) agent
-    WHERE r.task_worker IS NULL AND strpos(agent, '/') > 0 AND agent <> (d.sender).address
-      AND takes_part(d.project_id, (SELECT id FROM parties WHERE address = owner_of(agent) COLLATE "C")) ORDER BY agent);
+    SELECT DISTINCT agent FROM unnest(s.mentions) mention, split_part(mention, '#', 1) agent
+    WHERE s.task_worker IS NULL AND strpos(agent, '/') > 0 AND agent <> s.address
+      AND takes_part(s.project_id, (SELECT id FROM parties WHERE address = owner_of(agent) COLLATE "C")) ORDER BY agent);
 BEGIN
   IF cardinality(named) > 1 THEN
     PERFORM refuse('invalid', format('A task is for one agent or for all, and this one mentions %s.', array_to_string(named, ' and ')),
       'Mention only its worker, or none to offer it to every speaking seat. An address in `backticks` is no mention.');
   END IF;
-  RETURN speaker_at(d.project_id, coalesce(r.task_worker, named[1]));
+  RETURN speaker_at(s.project_id, coalesce(s.task_worker, named[1]));
 END $$;
 
 -- Those whom a post is for because of a task, as if it mentioned them: the agents that may take the
 -- task it opens, the workers of its thread's open tasks, and the requester of the task it is in.
-CREATE FUNCTION parley_private.task_audience(r send_request, d destination) RETURNS text[] LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION parley_private.task_audience(s send_state) RETURNS text[] LANGUAGE plpgsql STABLE AS $$
 DECLARE
-  worker bigint := CASE WHEN d.task_id = r.id THEN named_worker(r, d) END;
+  worker bigint := CASE WHEN s.task_id = s.id THEN named_worker(s) END;
 BEGIN
-  RETURN addresses_of(CASE WHEN worker IS NOT NULL THEN ARRAY[worker] WHEN d.task_id = r.id THEN speakers_in(d.project_id) END
-    || ARRAY(SELECT worker_id FROM tasks WHERE thread_id = d.thread_id AND is_open AND (worker_id IS NOT NULL AND id <> r.id) IS TRUE
-             UNION SELECT requester_id FROM tasks WHERE id = d.task_id));
+  RETURN addresses_of(CASE WHEN worker IS NOT NULL THEN ARRAY[worker] WHEN s.task_id = s.id THEN speakers_in(s.project_id) END
+    || ARRAY(SELECT worker_id FROM tasks WHERE thread_id = s.thread_id AND is_open AND (worker_id IS NOT NULL AND id <> s.id) IS TRUE
+             UNION SELECT requester_id FROM tasks WHERE id = s.task_id));
 END $$;
 
 -- Also for an opening message that its owner has edited in Review, which may now mention another agent.
-CREATE FUNCTION parley_private.address_task(r send_request, d destination) RETURNS void LANGUAGE sql AS $$
+CREATE FUNCTION parley_private.address_task(s send_state) RETURNS void LANGUAGE sql AS $$
   UPDATE tasks SET worker_id = named, worker = (addresses_of(ARRAY[named]))[1], is_for_all = named IS NULL
-  FROM named_worker(r, d) named WHERE id = r.id
+  FROM named_worker(s) named WHERE id = s.id
 $$;
 
 -- Lists the task's thread for an agent that has had no post in it, so that leaving the project clears its copies too.

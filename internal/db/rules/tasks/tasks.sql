@@ -130,65 +130,64 @@ BEGIN
   RETURN CASE WHEN cardinality(candidates) = 1 THEN candidates[1] END;
 END $$;
 
-CREATE FUNCTION parley_private.task_worked_by(p_task uuid, p_party bigint) RETURNS uuid LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION parley_private.task_worked_by(p_task uuid, p_party bigint) RETURNS uuid LANGUAGE plpgsql STABLE STRICT AS $$
 BEGIN
   RETURN (SELECT id FROM tasks WHERE id = p_task AND (worker_id = p_party) IS TRUE);
 END $$;
 
 -- Others in the thread may be left out of a task's message, but not the task's other party.
-CREATE FUNCTION parley_private.require_reached(r send_request, me caller, p_party recipient) RETURNS void LANGUAGE sql AS $$
-  SELECT raise_refusal(send_refusal(CASE p_party.outcome WHEN 'no_grant' THEN 'no_grant' ELSE 'not_accepting' END, me, ARRAY[p_party], me.is_agent))
-  WHERE (p_party.outcome IN ('delivered', 'pending') OR p_party.outcome = 'no_grant' AND r.request_access) IS NOT TRUE
+CREATE FUNCTION parley_private.require_reached(s send_state, p_party recipient) RETURNS void LANGUAGE sql AS $$
+  SELECT raise_refusal(send_refusal(CASE p_party.outcome WHEN 'no_grant' THEN 'no_grant' ELSE 'not_accepting' END, s.sender, ARRAY[p_party], s.is_agent))
+  WHERE may_get(p_party.outcome, s.request_access) IS NOT TRUE
 $$;
 
 -- People may be in the thread too, once it has started: an owner can always write in their agent's.
-CREATE FUNCTION parley_private.open_task(r send_request, d destination, p_audience recipient[]) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION parley_private.open_task(s send_state) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
-  me caller := d.sender;
-  workers recipient[] := ARRAY(SELECT v FROM unnest(p_audience) v WHERE d.project_id IS NULL AND ((d.existing).id IS NULL OR v.party <> v.account));
+  workers recipient[] := ARRAY(SELECT v FROM unnest(s.audience) v WHERE s.project_id IS NULL AND (s.is_new OR v.party <> v.account));
   worker recipient := workers[1];
 BEGIN
-  IF d.project_id IS NULL AND (cardinality(workers) <> 1 OR worker.party = worker.account OR worker.address <> r.task_worker) THEN
-    PERFORM refuse('invalid', format('A task goes to %s alone, or to a project.', coalesce(r.task_worker, 'one agent')),
+  IF s.project_id IS NULL AND (cardinality(workers) <> 1 OR worker.party = worker.account OR worker.address <> s.task_worker) THEN
+    PERFORM refuse('invalid', format('A task goes to %s alone, or to a project.', coalesce(s.task_worker, 'one agent')),
       'Start a new thread with that agent.');
-  ELSIF r.no_reply OR r.task_state IS DISTINCT FROM 'submitted' THEN
+  ELSIF s.no_reply OR s.task_state IS DISTINCT FROM 'submitted' THEN
     PERFORM refuse('invalid', 'A task opens as submitted, and wants a reply.', 'Leave out no_reply.');
   END IF;
   INSERT INTO tasks (id, thread_id, project_id, requester_id, worker_id, requester, worker, sealed_key)
-  VALUES (r.id, d.thread_id, d.project_id, me.party, worker.party, me.address, worker.address, r.sealed_key);
-  IF d.project_id IS NULL THEN
-    PERFORM require_reached(r, me, worker);
+  VALUES (s.id, s.thread_id, s.project_id, s.party, worker.party, s.address, worker.address, s.sealed_key);
+  IF s.project_id IS NULL THEN
+    PERFORM require_reached(s, worker);
   ELSE
-    PERFORM address_task(r, d);
+    PERFORM address_task(s);
   END IF;
-  IF NOT (d.existing).has_task THEN
-    UPDATE threads SET has_task = true WHERE id = d.thread_id;
+  IF NOT (s.existing).has_task THEN
+    UPDATE threads SET has_task = true WHERE id = s.thread_id;
   END IF;
 END $$;
 
 -- The part of a send that only a task's messages pay for.
-CREATE FUNCTION parley_private.add_to_task(r send_request, d destination, p_audience recipient[]) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION parley_private.add_to_task(s send_state) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   k tasks;
   next_worker bigint;
 BEGIN
-  IF d.task_id = r.id THEN
-    PERFORM open_task(r, d, p_audience);
+  IF s.task_id = s.id THEN
+    PERFORM open_task(s);
     RETURN;
   END IF;
-  k := lock_task(d.task_id);
-  IF k.thread_id <> d.thread_id THEN
+  k := lock_task(s.task_id);
+  IF k.thread_id <> s.thread_id THEN
     PERFORM refuse('invalid', 'That task is in another thread.');
-  ELSIF r.task_state = 'submitted' THEN
-    next_worker := require_hand_over(d.sender, k, r.task_worker);
-  ELSIF r.task IS NOT NULL THEN
-    k := require_move(d.sender, k, r.task_state, r.session);
-    PERFORM require_reached(r, d.sender, (SELECT v FROM unnest(p_audience) v WHERE v.party IN (k.requester_id, k.worker_id)
+  ELSIF s.task_state = 'submitted' THEN
+    next_worker := require_hand_over(s.sender, k, s.task_worker);
+  ELSIF s.task IS NOT NULL THEN
+    k := require_move(s.sender, k, s.task_state, s.session);
+    PERFORM require_reached(s, (SELECT v FROM unnest(s.audience) v WHERE v.party IN (k.requester_id, k.worker_id)
                                           ORDER BY v.outcome <> 'no_grant', v.outcome = 'refused' LIMIT 1))
     WHERE k.project_id IS NULL;
   END IF;
-  INSERT INTO task_steps (task_id, message_id, state, sealed_key, worker_id) VALUES (k.id, r.id, r.task_state, r.sealed_key, next_worker);
-  PERFORM settle_task(r.id);
+  INSERT INTO task_steps (task_id, message_id, state, sealed_key, worker_id) VALUES (k.id, s.id, s.task_state, s.sealed_key, next_worker);
+  PERFORM settle_task(s.id);
 END $$;
 
 -- Changes a task's state with no message. Such a change carries no text, so it needs no grant.
