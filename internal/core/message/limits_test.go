@@ -81,6 +81,16 @@ func TestApproachesToStrangersAreLimited(t *testing.T) {
 	a.Send(scout, draftTo(coder))
 }
 
+// The hash is a stored format: a retry after an upgrade must match the one that was kept before it.
+func TestTheHashOfARequestCoversItsFilesBytes(t *testing.T) {
+	a := startTeam(t)
+	a.Send(coder, message.Draft{To: []string{reviewer}, Body: "Log", Key: "k", Uploads: []message.Upload{{Name: "f", Data: []byte("bytes")}}})
+	want := a.As(coder).Vault.Fingerprint("request", []byte(reviewer+"#"), nil, []byte("Log"), []byte("false"), []byte("f"), []byte("bytes"))
+	if a.Count("messages WHERE request_hash = $1", want) != 1 {
+		t.Error("the stored hash is of something else")
+	}
+}
+
 func TestARetryKeySendsOnce(t *testing.T) {
 	a := startTeam(t)
 	draft := message.Draft{Thread: a.Send(coder, draftTo(reviewer)).Thread, Body: "Once", Key: "k"}

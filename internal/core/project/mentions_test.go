@@ -41,7 +41,7 @@ func TestAllReachesEveryMemberAndSeat(t *testing.T) {
 
 	// The first release gave out the handle.
 	app.SQL(`UPDATE parties SET address = '@all' WHERE address = '@ben'`)
-	wantSame(t, "where someone has the handle", post(app, "@ana/coder", "only for @all").Recipients, "[{@all delivered   }]")
+	wantSame(t, "where someone has the handle", post(app, "@ana/coder", "only for @all").Recipients, "[{@all delivered    {}}]")
 	wantInbox(t, app, "@ben/reviewer", "@ALL, freeze")
 }
 
@@ -78,7 +78,7 @@ func TestAMentionThatReachesNobodyIsListed(t *testing.T) {
 	apptest.Must(t, app.As("@ana").DB.Call(ctx, nil, "set_suspended('@ben', true)"))
 	suspended := post(app, "@ana", both+", and @all")
 	wantUnreached(t, suspended, "@ben", "cannot get messages", "@ben/reviewer", "cannot get messages")
-	wantSame(t, "recipients beside a suspended account", suspended.Recipients, "[{@ana/coder delivered   }]")
+	wantSame(t, "recipients beside a suspended account", suspended.Recipients, "[{@ana/coder delivered    {}}]")
 }
 
 func TestASessionMentionReachesThatSessionAlone(t *testing.T) {
