@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"parley/internal/jsonio"
 	"parley/internal/local/client"
 )
 
@@ -66,7 +66,7 @@ func (c *wait) show(session string, counts map[string]int) error {
 	}
 	delete(counts, session)
 	result.Others = counts
-	return json.NewEncoder(os.Stdout).Encode(result)
+	return jsonio.WriteLine(os.Stdout, result)
 }
 
 func patientWaiter(parley *client.Client) *client.Waiter {
