@@ -122,15 +122,3 @@ func (d *DB) runSends(ctx context.Context, retries int, sends []*Send) error {
 		})
 	})
 }
-
-// learnTypes lets a connection write a struct as a send_request.
-func learnTypes(ctx context.Context, conn *pgx.Conn) error {
-	for _, name := range []string{"parley_api.send_request", "parley_api._send_request"} {
-		loaded, err := conn.LoadType(ctx, name)
-		if err != nil {
-			return err
-		}
-		conn.TypeMap().RegisterType(loaded)
-	}
-	return nil
-}

@@ -71,7 +71,7 @@ func (a *attached) add(f File, details file.Details, data []byte) {
 	}
 }
 
-func (a *attached) ids() (ids [][16]byte) {
+func (a *attached) ids() (ids []uuid.UUID) {
 	for _, f := range a.files {
 		ids = append(ids, f.ID)
 	}

@@ -36,11 +36,11 @@ type sealedSubject struct {
 func scanStored(row pgx.CollectableRow) (*stored, error) {
 	s := new(stored)
 	m := &s.Message
-	err := row.Scan(&m.position, &m.Wake, (*[16]byte)(&m.ID), (*[16]byte)(&m.Thread), (*[16]byte)(&m.ReplyTo), &m.Project,
+	err := row.Scan(&m.position, &m.Wake, &m.ID, &m.Thread, &m.ReplyTo, &m.Project,
 		&m.SentAt, &m.NoReply, &m.Label.Author, &m.Label.Session, &m.Label.Approved, &m.Label.Edited, &m.Label.Outside, &m.Label.Relation,
-		&m.State, &m.SafetyScore, &m.SafetyFlags, (*[16]byte)(&m.Task), &s.states, &s.pending,
+		&m.State, &m.SafetyScore, &m.SafetyFlags, &m.Task, &s.states, &s.pending,
 		&s.own.vault, &s.own.wrapped, &s.own.subject, &s.files, &s.reason, &s.body,
-		(*[16]byte)(&s.opening.id), &s.opening.author, &s.opening.vault, &s.opening.subject, &s.opening.wrapped)
+		&s.opening.id, &s.opening.author, &s.opening.vault, &s.opening.subject, &s.opening.wrapped)
 	s.own.id = m.ID
 	return s, err
 }

@@ -106,7 +106,7 @@ func (d *Draft) unreached(ctx context.Context, me *caller.Caller, thread uuid.UU
 		Place  int
 		Reason string
 	}](ctx, me.DB, `SELECT * FROM unreached_mentions($1, $2, $3, $4, $5, $6)`,
-		db.Null([16]byte(thread)), db.Null(d.Project), to, db.Null(d.Session), forDatabase(me, all), len(d.mentions.meant))
+		db.Null(thread), db.Null(d.Project), to, db.Null(d.Session), forDatabase(me, all), len(d.mentions.meant))
 	if err != nil {
 		return found, err
 	}

@@ -27,12 +27,12 @@ func (r *Receipt) complete(d *Draft, id uuid.UUID, credential string) {
 type Recipient = api.Recipient
 
 func (r *sendResult) receipt(me *caller.Caller) Receipt {
-	receipt := Receipt{ID: *r.id, Thread: *r.thread, State: "sent", TurnsLeft: r.turnsLeft, Recipients: make([]Recipient, len(r.recipients))}
+	receipt := Receipt{ID: r.id, Thread: r.thread, State: "sent", TurnsLeft: r.turnsLeft, Recipients: make([]Recipient, len(r.recipients))}
 	if r.holdReason != nil {
 		receipt.State, receipt.HoldReason = "held", *r.holdReason
 		receipt.Next = "It reaches nobody until " + me.Owner() + " approves it. The outcome will appear in your inbox."
-	} else if r.openTask != nil {
-		receipt.Next = "Task " + uuid.UUID(*r.openTask).String() + " is still open: a reply does not end it. When it is done, call update_task with the state completed."
+	} else if r.openTask != uuid.Nil {
+		receipt.Next = "Task " + r.openTask.String() + " is still open: a reply does not end it. When it is done, call update_task with the state completed."
 	}
 	for i, to := range r.recipients {
 		receipt.Recipients[i] = recipientIn(r.outcomes[i], to, me)

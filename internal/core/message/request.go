@@ -1,6 +1,8 @@
 package message
 
 import (
+	"github.com/google/uuid"
+
 	"parley/internal/auth/caller"
 	"parley/internal/core/agent"
 	"parley/internal/db"
@@ -10,26 +12,26 @@ import (
 // sendRequest is the SQL type send_request, field for field.
 type sendRequest struct {
 	Proof         string
-	ID, NewThread [16]byte
+	ID, NewThread uuid.UUID
 
 	Addresses       []string
 	SessionHashes   [][]byte // as far as the last recipient that has one
 	Project         *string
-	Thread, ReplyTo *[16]byte
+	Thread, ReplyTo *uuid.UUID
 	Mentions        []string
 
 	Session                *int32
 	NoReply, RequestAccess bool
 	KeyHash, RequestHash   []byte
 
-	Task                  *[16]byte
+	Task                  *uuid.UUID
 	TaskState, TaskWorker *string
 	SealedKey             []byte
 
 	QuestionHash, SealedChoices []byte
 
 	SealedSubject, SealedBody, SealedFiles []byte
-	FileIDs                                [][16]byte
+	FileIDs                                []uuid.UUID
 	Fingerprint                            int64
 	SafetyScore                            int
 	SafetyFlags                            []string
@@ -44,9 +46,9 @@ func (d *Draft) request(me *caller.Caller) *sendRequest {
 	id := newID()
 	r := &sendRequest{
 		Proof: me.DB.Proof(), ID: id, NewThread: newID(),
-		Project: db.Null(d.Project), Thread: db.Null([16]byte(d.Thread)), ReplyTo: db.Null([16]byte(d.ReplyTo)),
+		Project: db.Null(d.Project), Thread: db.Null(d.Thread), ReplyTo: db.Null(d.ReplyTo),
 		Session: db.Null(d.Session), NoReply: d.NoReply, RequestAccess: d.RequestAccess,
-		Task: db.Null([16]byte(d.Task)), TaskState: db.Null(d.TaskState), TaskWorker: db.Null(d.Worker), SealedKey: d.sealedKey(me, id),
+		Task: db.Null(d.Task), TaskState: db.Null(d.TaskState), TaskWorker: db.Null(d.Worker), SealedKey: d.sealedKey(me, id),
 		FileIDs: d.attached.ids(), Fingerprint: fingerprint(me, d),
 	}
 	r.KeyHash, r.RequestHash = d.retryHashes(me)
@@ -65,7 +67,7 @@ func (d *Draft) request(me *caller.Caller) *sendRequest {
 
 // sendResult is the SQL type send_result: a stored message, a refusal, or the keys that were missing.
 type sendResult struct {
-	id, thread, openTask *[16]byte
+	id, thread, openTask uuid.UUID
 	holdReason           *string
 	recipients, outcomes []string
 	turnsLeft, inboxes   *int

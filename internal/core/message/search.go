@@ -118,7 +118,7 @@ func (q SearchQuery) scope(ctx context.Context, me *caller.Caller) (scope search
 // listedByAuthor spares a search for someone who seldom writes from going through all of the caller's mail.
 // It is nil for an author with too many messages to list.
 func listedByAuthor(ctx context.Context, me *caller.Caller, author string) (search.SQL, error) {
-	ids, err := db.Value[[][16]byte](ctx, me.DB, `SELECT messages_by($1, $2)`, author, mostListedByAuthor)
+	ids, err := db.Value[[]uuid.UUID](ctx, me.DB, `SELECT messages_by($1, $2)`, author, mostListedByAuthor)
 	if ids == nil {
 		return nil, err
 	}

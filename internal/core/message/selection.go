@@ -30,12 +30,12 @@ func selectWaking(pick string) selection {
 		                session, approved_at, edited, state, safety_score, safety_flags,
 		                sealed_subject, sealed_body, sealed_files, sealed_reason, by_outside, ` + vaultOfMessage + ` AS vault
 		         FROM messages WHERE id = picked.id OFFSET 0) m)
-	SELECT m.position, coalesce(m.wake, ''), m.id, m.thread_id, coalesce(m.reply_to, '00000000-0000-0000-0000-000000000000'),
+	SELECT m.position, coalesce(m.wake, ''), m.id, m.thread_id, m.reply_to,
 	       CASE WHEN m.project_id IS NULL THEN ''
 	            ELSE coalesce((SELECT project_names(ARRAY(SELECT project_id FROM page))) ->> m.project_id::text, '') END,
 	       m.sent_at, m.no_reply, m.author, coalesce(m.session, 0), m.approved_at IS NOT NULL, m.edited, m.by_outside,
 	       (SELECT relations(ARRAY(SELECT author_account FROM page))) ->> m.author_account::text,
-	       m.state, m.safety_score, m.safety_flags, coalesce(m.task_id, '00000000-0000-0000-0000-000000000000'),
+	       m.state, m.safety_score, m.safety_flags, m.task_id,
 	       CASE WHEN m.author_account = $2 THEN
 	         (SELECT delivery_states(ARRAY(SELECT id FROM page WHERE author_account = $2))) -> m.id::text END,
 	       ` + pending + `,

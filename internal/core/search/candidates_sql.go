@@ -3,6 +3,8 @@ package search
 import (
 	"strconv"
 	"strings"
+
+	"github.com/google/uuid"
 )
 
 // The first probes are spelled out in the SQL, since they reject nearly every row.
@@ -31,7 +33,7 @@ func (c *Candidates) query(h haystack, a advice) (sql string, args []any) {
 			ORDER BY among.id DESC LIMIT ` + limit
 		return sql, args
 	}
-	var afters, lasts [][16]byte
+	var afters, lasts []uuid.UUID
 	for _, span := range Around(a.misses[h.vault]) {
 		afters, lasts = append(afters, span.After), append(lasts, span.Last)
 	}
