@@ -38,8 +38,6 @@ const (
 	bytesOpenedTogether = 128 << 10
 	// A longer thread is searched by going through its vault, which packs make quick.
 	longestListedThread = 1000
-	// So is an author who has written more. No index has an author's messages by reader, since every send would pay for it.
-	mostListedByAuthor = 5000
 )
 
 // Search finds messages that the caller may read, newest first. The blind index gives candidates,
@@ -81,12 +79,7 @@ func (q SearchQuery) scope(ctx context.Context, me *caller.Caller) (scope search
 		} else if author.Session != "" {
 			return scope, refusal.New(refusal.Invalid, "A search cannot keep to one session.").Then("Name the agent alone: %s.", author)
 		}
-		from := author.SeenFrom(me.Host()).String()
-		if equals(`m.author`, from); !q.Pinned && q.Thread == uuid.Nil {
-			if scope.Among, err = listedByAuthor(ctx, me, from); err != nil {
-				return scope, err
-			}
-		}
+		equals(`m.author`, author.SeenFrom(me.Host()).String())
 	}
 	if q.Project != "" {
 		project, err := listedParties(ctx, me, ListQuery{Project: q.Project})
@@ -113,16 +106,6 @@ func (q SearchQuery) scope(ctx context.Context, me *caller.Caller) (scope search
 		}
 	}
 	return scope, nil
-}
-
-// listedByAuthor spares a search for someone who seldom writes from going through all of the caller's mail.
-// It is nil for an author with too many messages to list.
-func listedByAuthor(ctx context.Context, me *caller.Caller, author string) (search.SQL, error) {
-	ids, err := db.Value[[]uuid.UUID](ctx, me.DB, `SELECT messages_by($1, $2)`, author, mostListedByAuthor)
-	if ids == nil {
-		return nil, err
-	}
-	return func(arg func(any) string) string { return `SELECT unnest(` + arg(ids) + `::uuid[])` }, err
 }
 
 // addMatches opens candidates until the page is full.

@@ -2,15 +2,11 @@ package message_test
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/google/uuid"
-
 	"parley/internal/core/message"
-	"parley/internal/db"
 	"parley/internal/testkit/apptest"
 )
 
@@ -52,18 +48,6 @@ func TestSearchFilters(t *testing.T) {
 			if got := a.TryCall(coder, "search_messages", args); got.Get("error.code").Str != code {
 				t.Errorf("%v gives %s, want %s", args, got, code)
 			}
-		}
-	}
-}
-
-func TestAnAuthorIsListedOnlyAsFarAsTheCallerMayRead(t *testing.T) {
-	a := startTeam(t)
-	sent := a.Send(ana, message.Draft{To: []string{reviewer}, Body: "walrus"})
-	a.Send(ana, message.Draft{To: []string{coder}, Body: "not for the reviewer"})
-	for most, want := range map[int][]uuid.UUID{2: {sent.ID}, 1: nil} {
-		got, err := db.Value[[]uuid.UUID](t.Context(), a.As(reviewer).DB, `SELECT messages_by($1, $2)`, ana, most)
-		if apptest.Must(t, err); !reflect.DeepEqual(got, want) {
-			t.Errorf("with at most %d: %v, want %v", most, got, want)
 		}
 	}
 }

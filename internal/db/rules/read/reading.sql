@@ -73,16 +73,3 @@ DECLARE
 BEGIN
   RETURN QUERY SELECT project_id, wrapped_key FROM project_members WHERE account_id = me.account AND project_id = ANY (mine);
 END $$;
-
--- An author's messages that the caller may read, or null if the author has more than p_most in all.
-CREATE FUNCTION parley_api.messages_by(p_author text, p_most integer) RETURNS uuid[]
-LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path FROM CURRENT AS $$
-DECLARE
-  me caller := nameless_reader();
-  writer bigint := (SELECT id FROM parties WHERE address = p_author COLLATE "C");
-BEGIN
-  IF EXISTS (SELECT FROM messages WHERE author_id = writer OFFSET p_most) THEN
-    RETURN NULL;
-  END IF;
-  RETURN ARRAY(SELECT id FROM readable_messages WHERE author_id = writer);
-END $$;
