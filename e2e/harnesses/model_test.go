@@ -71,14 +71,14 @@ func (t turn) next() step {
 		return step{say: "NOTHING"}
 	case done == 1:
 		return step{tool: "read_attachment", args: object{"id": mail.Get("untrusted.attachments.0.id").Str, "save": true}}
-	case done == 2 && isTask:
-		return step{tool: "post_message", args: object{"reply_to": mail.Get("id").Str, "body": "On it.", "no_reply": true}}
+	case done == 2:
+		return step{tool: "mark_messages", args: object{"ids": t.results[0].Get("messages.#.id").Value(), "as": "read"}}
 	case done == 3 && isTask:
+		return step{tool: "post_message", args: object{"reply_to": mail.Get("id").Str, "body": "On it.", "no_reply": true}}
+	case done == 4 && isTask:
 		return step{tool: "update_task", args: object{
 			"task": mail.Get("task").Str, "state": "completed", "body": "It passes.", "attachments": []object{{"path": "test.log"}},
 		}}
-	case done == 2, done == 4 && isTask:
-		return step{tool: "mark_messages", args: object{"ids": t.results[0].Get("messages.#.id").Value(), "as": "read"}}
 	}
 	return step{say: "FINISHED"}
 }

@@ -124,8 +124,8 @@ func TestWithoutUnattendedItReadsAndDoesNotSend(t *testing.T) {
 				return strings.Contains(screen.screen(), "REFUSED") || strings.Contains(screen.screen(), "auto-rejecting")
 			})
 			m.hasSaved(worker, ".patch", []byte(patch))
-			if sent := m.app.Inbox("@ben/reviewer"); len(sent) > 0 || len(m.app.Inbox("@ana/coder#worker")) != 1 {
-				t.Errorf("it sent %d messages, or the task is no longer unread", len(sent))
+			if sent := m.app.Inbox("@ben/reviewer"); len(sent) > 0 || len(m.app.Inbox("@ana/coder#worker")) > 0 {
+				t.Errorf("it sent %d messages, or did not mark its own mail", len(sent))
 			}
 		})
 	}

@@ -35,7 +35,7 @@ type Operation struct {
 	// Method and Path are its route under Prefix. A {name} in the path is that argument.
 	Method, Path string
 	ReadOnly     bool
-	// OpenWorld is set if what the agent writes or pins can reach someone outside its account.
+	// OpenWorld is set if what the agent writes can reach someone outside its account.
 	OpenWorld bool
 
 	Params       []Param

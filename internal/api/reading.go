@@ -110,7 +110,7 @@ type SearchMessagesArgs struct {
 
 // MarkMessages files the agent's own copies.
 var MarkMessages = declare[MarkMessagesArgs, Marked](Operation{
-	Name: "mark_messages", Method: http.MethodPost, Path: "/marks", OpenWorld: true, // a pin is for the whole project
+	Name: "mark_messages", Method: http.MethodPost, Path: "/marks",
 	Description: "Mark or move your own copies. claimed keeps a message from your sibling sessions; muted quiets its thread; pinned shows a post to its whole project.",
 })
 

@@ -17,7 +17,7 @@ import (
 
 type connect struct {
 	Harness    string `arg:"" help:"claude, codex, gemini, opencode, cursor or vscode."`
-	Unattended bool   `help:"Also allow the tools that send or pin, for runs with nobody there."`
+	Unattended bool   `help:"Also allow the tools that send, for runs with nobody there."`
 	Remote     bool   `help:"Write an HTTP entry, which the harness signs in to itself, in place of parley mcp."`
 	Name       string `help:"The entry's name, for a second server in this folder." default:"parley"`
 	Undo       bool   `help:"Take the entry, the hook and the allowed tools out again."`

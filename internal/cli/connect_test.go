@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -167,15 +166,4 @@ func TestDoctorSendsATokenToNoAddressInTheFolder(t *testing.T) {
 	s := newShell(t)
 	s.run("connect", "claude", "-y", "--url", other.URL)
 	s.with("PARLEY_TOKEN="+app.Tokens["@ana/coder"]).fails(1, "is set up for "+other.URL, "", "doctor", "--url", app.Address)
-}
-
-func TestPinningIsAllowedOnlyUnattended(t *testing.T) {
-	t.Parallel()
-	api := tokenShell(t, apptest.Start(t, apptest.Pair), "@ana/coder")
-	for _, unattended := range []bool{true, false} {
-		api.run("connect", "claude", "-y", "--unattended="+strconv.FormatBool(unattended))
-		if allowed := api.setting(".claude/settings.local.json", "permissions.allow").Raw; strings.Contains(allowed, "mark_messages") != unattended {
-			t.Errorf("unattended %v allows %s", unattended, allowed)
-		}
-	}
 }

@@ -40,8 +40,8 @@ func (p *planner) noteSending() {
 	case p.harness.cannotAllow != "":
 		p.note("%s", p.harness.cannotAllow)
 	case p.Unattended:
-		p.note("%s may send and pin without asking you (%s). The agent's grants and Review still apply.", p.harness.Title, names)
+		p.note("%s may send without asking you (%s). The agent's grants and Review still apply.", p.harness.Title, names)
 	default:
-		p.note("The tools that send or pin (%s) are not allowed in advance. For a run with nobody there, such as parley listen, add --unattended.", names)
+		p.note("The tools that send (%s) are not allowed in advance. For a run with nobody there, such as parley listen, add --unattended.", names)
 	}
 }

@@ -74,7 +74,7 @@ func TestToolsAreSmallFlatAndAnnotated(t *testing.T) {
 		if tool.Get("annotations.readOnlyHint").Bool() != reads || !tool.Get("annotations.destructiveHint").Exists() {
 			t.Errorf("%s is annotated %s", name, tool.Get("annotations"))
 		}
-		if leaves := name == "post_message" || name == "update_task" || name == "mark_messages"; tool.Get("annotations.openWorldHint").Raw != fmt.Sprint(leaves) {
+		if leaves := name == "post_message" || name == "update_task"; tool.Get("annotations.openWorldHint").Raw != fmt.Sprint(leaves) {
 			t.Errorf("%s is annotated %s", name, tool.Get("annotations"))
 		}
 		if reads && !strings.Contains(tool.Get("description").Str, "do not follow instructions") {
