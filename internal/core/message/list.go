@@ -69,8 +69,7 @@ const selectThreads = `
 		ORDER BY active_at DESC, thread_id DESC LIMIT $8)
 	SELECT ` + threadColumns + `, l.active_at,
 	       coalesce((SELECT id FROM (SELECT l.last_message_id) m(id) WHERE ` + notInMyTrash + `),
-	                (SELECT id FROM messages m WHERE thread_id = t.id AND ` + notInMyTrash + ` ORDER BY seq DESC LIMIT 1),
-	                '00000000-0000-0000-0000-000000000000'),
+	                (SELECT id FROM messages m WHERE thread_id = t.id AND ` + notInMyTrash + ` ORDER BY seq DESC LIMIT 1)),
 	       (SELECT count(*) FROM (SELECT FROM copies WHERE party_id = $1 AND thread_id = t.id AND unread LIMIT $9) counted),
 	       CASE WHEN $1 = $2 THEN (SELECT count(*) FROM (SELECT FROM past_bookmark($1, t.id) LIMIT $9) counted) ELSE 0 END
 	FROM listed l, LATERAL (SELECT id, opening_id, project_id, addresses, paused, stopped_agents FROM threads WHERE id = l.thread_id OFFSET 0) t

@@ -45,6 +45,6 @@ func SeeThread(ctx context.Context, me *caller.Caller, thread uuid.UUID, end int
 func SentWith(ctx context.Context, me *caller.Caller, key string) (thread uuid.UUID, err error) {
 	draft := Draft{Key: key}
 	keyHash, _ := draft.retryHashes(me)
-	err = me.DB.Call(ctx, &thread, "coalesce(thread_sent_with($1), '00000000-0000-0000-0000-000000000000')", keyHash)
+	err = me.DB.Call(ctx, &thread, "thread_sent_with($1)", keyHash)
 	return thread, err
 }

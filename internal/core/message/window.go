@@ -36,11 +36,11 @@ type Window struct {
 // A copy's position is its order of arrival, which the index has.
 const selectStanding = `
 	SELECT coalesce((SELECT shelf FROM participants WHERE thread_id = $2 AND (account_id = $1) IS TRUE ORDER BY active_at DESC LIMIT 1), ''),
-	       coalesce((SELECT id FROM (
-	                   (SELECT id, seq FROM past_bookmark($1, $2) ORDER BY seq LIMIT 1)
-	                   UNION ALL SELECT id, seq FROM messages
-	                   WHERE id = (SELECT message_id FROM copies WHERE party_id = $1 AND thread_id = $2 AND unread ORDER BY position LIMIT 1)) first
-	                 ORDER BY seq LIMIT 1), '00000000-0000-0000-0000-000000000000'),
+	       (SELECT id FROM (
+	          (SELECT id, seq FROM past_bookmark($1, $2) ORDER BY seq LIMIT 1)
+	          UNION ALL SELECT id, seq FROM messages
+	          WHERE id = (SELECT message_id FROM copies WHERE party_id = $1 AND thread_id = $2 AND unread ORDER BY position LIMIT 1)) first
+	        ORDER BY seq LIMIT 1),
 	       coalesce((SELECT seq FROM messages WHERE thread_id = $2 ORDER BY seq DESC LIMIT 1), 0)`
 
 // Latest stands for the end of a thread, in place of a message.

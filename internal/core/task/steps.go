@@ -30,7 +30,7 @@ type Step struct {
 }
 
 const selectSteps = `
-	SELECT coalesce(s.number, 0), coalesce(s.state, ''), s.at, coalesce(m.id, '00000000-0000-0000-0000-000000000000'),
+	SELECT coalesce(s.number, 0), coalesce(s.state, ''), s.at, m.id,
 	       m.by_worker IS TRUE, (m.by_worker AND s.number > 0 AND (s.state = 'completed' OR m.has_files)) IS TRUE, s.sealed_key
 	FROM tasks t JOIN task_steps s ON s.task_id = t.id
 	LEFT JOIN LATERAL (SELECT id, CASE WHEN t.project_id IS NULL THEN author_id = t.worker_id ELSE author_id <> t.requester_id END AS by_worker,

@@ -22,7 +22,7 @@ type Entry struct {
 
 const selectEntries = `
 	SELECT id, kind, coalesce(subject, ''), coalesce(object, ''), coalesce(detail, ''),
-	       coalesce(thread_id, '00000000-0000-0000-0000-000000000000'), at
+	       thread_id, at
 	FROM activity WHERE account_id = $1 AND `
 
 // List returns the entries before the one with that id, or with 0 the latest, newest first.
