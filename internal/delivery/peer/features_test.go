@@ -68,3 +68,18 @@ func TestAFileFromAnotherServerIsScreened(t *testing.T) {
 	l.Files = []message.ArrivingFile{{Name: "notes.txt", Size: int64(len(text)), SHA256: digest[:]}}
 	equal(t, "the answer", a.take(m.sign(a, envelope(l)), string(envelope(l))+"\n"+text), `[{"outcomes":{"@ana/bot":"waiting"}}]`)
 }
+
+// By then this server has guessed the keys of those readers, and would need to ask for none.
+func TestAFileArrivesFromAnAuthorWhoHasWrittenBefore(t *testing.T) {
+	t.Parallel()
+	a, b := pair(t)
+	for range 2 {
+		a.Send(a.bot, to("No file", b.farBot()))
+		settle(a)
+	}
+	a.Send(a.bot, message.Draft{To: []string{b.farBot()}, Body: "A file", Uploads: []message.Upload{{Name: "log.txt", Data: []byte("the log")}}})
+	settle(a)
+	got := b.latest(b.bot)
+	equal(t, "the files of "+got.Body, len(got.Files), 1)
+	equal(t, "its bytes", string(b.Download(b.bot, got.Files[0].ID)), "the log")
+}
