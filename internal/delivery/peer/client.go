@@ -27,11 +27,10 @@ const (
 	ItemsPath = "/federation/v1/letters"
 )
 
-const (
-	keysTimeout    = 5 * time.Second
-	requestTimeout = 30 * time.Second
-	slowestUpload  = 64 << 10 // bytes a second
-)
+const slowestUpload = 64 << 10 // bytes a second
+
+// Tests lengthen these.
+var keysTimeout, requestTimeout = 5 * time.Second, 30 * time.Second
 
 func uploadTime(bytes int64) time.Duration { return time.Duration(bytes/slowestUpload) * time.Second }
 

@@ -5,14 +5,12 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
-	"parley/internal/core/message"
 	"parley/internal/delivery/peer"
 	"parley/internal/owner/admin"
 	"parley/internal/refusal"
@@ -82,9 +80,7 @@ func TestSlowServersInEverySlotDelayNoOther(t *testing.T) {
 	a, listed, unlisted := start(t, "ana", openToAll), newMock(t), newMock(t)
 	a.peer("add", listed.URL)
 	slow, waiting, ended := hanging(t, peer.UnlistedAtOnce, peer.ItemsPath)
-	for hosts := range slices.Chunk(slow, message.MaxRecipients) {
-		a.Send("@ana", to("Hello", strings.Fields("@max@"+strings.Join(hosts, " @max@"))...))
-	}
+	a.Send("@ana", to("Hello", strings.Fields("@max@"+strings.Join(slow, " @max@"))...))
 	apptest.Until(t, "every slot is taken", func() bool { return waiting.Load() >= peer.UnlistedAtOnce })
 
 	reaches := func(healthy *mock) {

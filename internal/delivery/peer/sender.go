@@ -26,9 +26,7 @@ const (
 	topic = -31
 	// maxQueued is the length at which a server's queue takes no more messages.
 	maxQueued = 100_000
-	// Listed servers need no slot, since the admin decides how many there are.
-	unlistedAtOnce = 256
-	slowAfter      = time.Second
+	slowAfter = time.Second
 	// While anything is queued, a sender looks this often for what has come due.
 	backlogInterval = 500 * time.Millisecond
 	renewInterval   = 2 * time.Second
@@ -38,6 +36,9 @@ const (
 	// batchBytes leaves room for the escapes that JSON may add.
 	batchBytes = MaxEnvelopeBytes / 8
 )
+
+// Listed servers need no slot, since the admin decides how many there are. Tests have fewer slots.
+var unlistedAtOnce = 256
 
 // Sender is the job that empties the queues for other servers. Each server's items go in order,
 // in batches, on a goroutine of their own, so a server that is slow or down holds up no other.
