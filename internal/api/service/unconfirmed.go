@@ -16,7 +16,12 @@ import (
 type shown struct {
 	ids        []uuid.UUID
 	threads    []*api.Thread
-	recipients []*api.Recipient
+	recipients []recipientIn
+}
+
+type recipientIn struct {
+	thread uuid.UUID
+	*api.Recipient
 }
 
 // moveUnconfirmed puts the addresses that another server has only named under "untrusted". Whoever
@@ -39,13 +44,15 @@ func (c *Call) moveUnconfirmed(ctx context.Context, result any) {
 	}
 	unconfirmed, err := message.Unconfirmed(ctx, c.Me, s.ids...)
 	// A message may have been sent by now, so its receipt must not become an error.
-	isUnconfirmed := func(one string) bool { return slices.Contains(unconfirmed, one) || err != nil && address.IsRemote(one) }
+	isUnconfirmed := func(thread uuid.UUID, one string) bool {
+		return slices.Contains(unconfirmed[thread], one) || err != nil && address.IsRemote(one)
+	}
 	for _, t := range s.threads {
-		t.Untrusted.Participants = slices.DeleteFunc(slices.Clone(t.Participants), func(one string) bool { return !isUnconfirmed(one) })
-		t.Participants = slices.DeleteFunc(slices.Clone(t.Participants), isUnconfirmed)
+		t.Untrusted.Participants = slices.DeleteFunc(slices.Clone(t.Participants), func(one string) bool { return !isUnconfirmed(t.ID, one) })
+		t.Participants = slices.DeleteFunc(slices.Clone(t.Participants), func(one string) bool { return isUnconfirmed(t.ID, one) })
 	}
 	for _, r := range s.recipients {
-		if isUnconfirmed(r.To) {
+		if isUnconfirmed(r.thread, r.To) {
 			r.Next = strings.NewReplacer(address.Owner(r.To), "that person", "to "+address.HostOf(r.To), "there").Replace(r.Next)
 			r.To, r.Untrusted.To = "", r.To
 		}
@@ -62,7 +69,7 @@ func (s *shown) addRecipients(thread uuid.UUID, recipients []api.Recipient) {
 	if countRemote(recipients, func(r api.Recipient) string { return r.To }) > 1 {
 		s.ids = append(s.ids, thread)
 		for i := range recipients {
-			s.recipients = append(s.recipients, &recipients[i])
+			s.recipients = append(s.recipients, recipientIn{thread, &recipients[i]})
 		}
 	}
 }

@@ -13,9 +13,9 @@ import (
 	"parley/internal/refusal"
 )
 
-// Unconfirmed returns the addresses that are in the caller's threads on another server's word alone, and so are
+// Unconfirmed returns for each id the addresses that are in the caller's thread on another server's word alone, and so are
 // text that it chose. An id may be a thread's, or that of one of its messages.
-func Unconfirmed(ctx context.Context, me *caller.Caller, ids ...uuid.UUID) (addresses []string, err error) {
+func Unconfirmed(ctx context.Context, me *caller.Caller, ids ...uuid.UUID) (addresses map[uuid.UUID][]string, err error) {
 	if len(ids) > 0 {
 		err = me.DB.Call(ctx, &addresses, "unconfirmed_addresses($1)", ids)
 	}
@@ -38,8 +38,11 @@ func WithoutUnconfirmed(ctx context.Context, me *caller.Caller, err error, ids .
 	unconfirmed, failure := Unconfirmed(ctx, me, ids...)
 	if failure != nil {
 		return failure
-	} else if !slices.ContainsFunc(unconfirmed, func(one string) bool { return strings.Contains(refused.Message, address.HostOf(one)) }) {
-		return err
 	}
-	return &refusal.Error{Code: refused.Code, Message: unnamed[refused.Code], Next: refused.Next}
+	for _, addresses := range unconfirmed {
+		if slices.ContainsFunc(addresses, func(one string) bool { return strings.Contains(refused.Message, address.HostOf(one)) }) {
+			return &refusal.Error{Code: refused.Code, Message: unnamed[refused.Code], Next: refused.Next}
+		}
+	}
+	return err
 }

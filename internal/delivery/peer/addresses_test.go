@@ -149,3 +149,15 @@ func TestAddressesThatAPeerOnlyNamesReachAgentsAsUntrusted(t *testing.T) {
 	own := call("post_message", apptest.Args{"to": []string{"@ben/a@" + m.host, "@ben/b@" + m.host}, "body": "Four"})
 	equal(t, "a thread of its own", own.Get("recipients.1.to").Str, "@ben/b@"+m.host)
 }
+
+func TestAnAddressIsConfirmedInEachThreadApart(t *testing.T) {
+	t.Parallel()
+	a, m, third := withOpenAgent(t), newMock(t), newMock(t)
+	a.peer("add", m.URL)
+	a.peer("add", third.URL)
+	a.trust("@cyd@" + third.host)
+	one, two := "@cyd/one@"+third.host, "@cyd/two@"+third.host
+	a.Send(a.bot, to("Its own", one, two))
+	equal(t, "a stranger names one of them", m.post(a, m.message(a.farBot(), one)), delivered)
+	equal(t, "the unconfirmed in each", a.Call(a.bot, "list_threads", apptest.Args{}).Get("threads.#.untrusted.participants").Raw, fmt.Sprintf("[[%q]]", one))
+}
