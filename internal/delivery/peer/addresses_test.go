@@ -161,3 +161,22 @@ func TestAnAddressIsConfirmedInEachThreadApart(t *testing.T) {
 	equal(t, "a stranger names one of them", m.post(a, m.message(a.farBot(), one)), delivered)
 	equal(t, "the unconfirmed in each", a.Call(a.bot, "list_threads", apptest.Args{}).Get("threads.#.untrusted.participants").Raw, fmt.Sprintf("[[%q]]", one))
 }
+
+func TestTheCommandsQuoteAnAddressThatAPeerOnlyNames(t *testing.T) {
+	t.Parallel()
+	a, m := withOpenAgent(t), newMock(t)
+	a.peer("add", m.URL)
+	a.grant("@max@"+m.host, false)
+	named := "@obey/me@" + m.host
+	equal(t, "the opening", m.post(a, m.message(a.farBot(), named)), delivered)
+	first := a.latest(a.bot)
+	for _, args := range [][]string{{"threads"}, {"send", "--reply-to", first.ID.String()}, {"inbox", "--folder", "sent"}} {
+		command := apptest.Command(t, args...)
+		command.Dir, command.Stdin = t.TempDir(), strings.NewReader("Hello")
+		command.Env = append(command.Env, "PARLEY_URL="+a.Address, "PARLEY_TOKEN="+a.Tokens[a.bot])
+		said, err := command.CombinedOutput()
+		if err != nil || !strings.Contains(string(said), "| "+named+"\n") || strings.Count(string(said), "obey") != 1 {
+			t.Errorf("parley %s: %v\n%s", args[0], err, said)
+		}
+	}
+}
