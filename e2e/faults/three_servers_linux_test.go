@@ -9,7 +9,6 @@ import (
 	"io"
 	"maps"
 	"math/rand/v2"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -49,13 +48,9 @@ func newSecured(t *testing.T) *secured {
 	apptest.Must(t, os.WriteFile(s.certificate, append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}),
 		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600))
 
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	apptest.Must(t, err)
-	s.host = free.Addr().String()
+	s.process = apptest.ServeCommand(t, s.command("serve", "--tls-cert="+s.certificate, "--tls-key="+s.certificate, "--allow-networks=127.0.0.0/8"))
+	s.host = strings.TrimPrefix(s.process.Address, "https://")
 	s.person, s.at = "@p0@"+s.host, agent(0)+"@"+s.host
-	apptest.Must(t, free.Close())
-	s.process = apptest.ServeCommand(t, s.command("serve", "--listen="+s.host, "--url=https://"+s.host,
-		"--tls-cert="+s.certificate, "--tls-key="+s.certificate, "--allow-networks=127.0.0.0/8"))
 	t.Cleanup(s.client.CloseIdleConnections)
 	s.owner = s.browser(s.process, 0)
 	return s
@@ -112,9 +107,11 @@ func (s *secured) post(args apptest.Args) gjson.Result {
 }
 
 // next waits for the agent's next message, which must have this body, and marks it read.
-func (s *secured) next(body string) gjson.Result {
+func (s *secured) next(body string) (m gjson.Result) {
 	s.t.Helper()
-	m := s.tool("check_inbox", apptest.Args{"wait_seconds": 50, "limit": 1}).Get("messages.0")
+	for polls := 0; polls < 12 && !m.Exists(); polls++ { // with -race, a large file can outlast one
+		m = s.tool("check_inbox", apptest.Args{"wait_seconds": 50, "limit": 1}).Get("messages.0")
+	}
 	if m.Get("untrusted.body").Str != body {
 		s.t.Fatalf("in place of %q came %s\n%s", body, m, s.parley("peers", "list"))
 	}
