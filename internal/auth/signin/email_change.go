@@ -2,6 +2,7 @@ package signin
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 
@@ -26,12 +27,16 @@ func (m *Methods) EmailChangeSender() outbox.Sender {
 			return nil
 		}
 		var payload struct {
-			Sealed []byte `json:"sealed"`
+			Sealed string `json:"sealed"` // base64 in lines, which the JSON library does not read as bytes
 		}
 		if err := json.Unmarshal(notice.Payload, &payload); err != nil {
 			return errors.Join(outbox.ErrPermanent, err)
 		}
-		former, err := smtp.FormerAddress(ctx, notice.DB, m.gate, notice.Target, payload.Sealed)
+		sealed, err := base64.StdEncoding.DecodeString(payload.Sealed)
+		if err != nil {
+			return errors.Join(outbox.ErrPermanent, err)
+		}
+		former, err := smtp.FormerAddress(ctx, notice.DB, m.gate, notice.Target, sealed)
 		if former == "" {
 			return err
 		}

@@ -47,6 +47,20 @@ func TestTheFormerAddressHearsOfAChange(t *testing.T) {
 	}
 }
 
+// PostgreSQL breaks a longer value's base64 into lines.
+func TestALongFormerAddressHearsOfAChange(t *testing.T) {
+	t.Parallel()
+	app := startMailing(t)
+	ctx, ben := t.Context(), proven(app.App, "@ben").Me
+	for _, change := range [][2]string{{"ben@acme.example", "benjamin.with.a.long.name@research.acme.example"}, {"benjamin.with", "ben@other.example"}} {
+		apptest.Must(t, app.Site.SignIn.BeginEmail(ctx, ben, change[1]))
+		apptest.Must(t, signin.VerifyEmail(ctx, ben, app.nextCode()))
+		if notice := fmt.Sprint(app.smtp.Next()); !strings.Contains(notice, change[0]) {
+			t.Errorf("the notice is %s", notice)
+		}
+	}
+}
+
 func TestAVerificationLinkWorksOnceForTheAccountThatAsked(t *testing.T) {
 	t.Parallel()
 	app := startMailing(t)
