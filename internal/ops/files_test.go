@@ -261,6 +261,8 @@ func TestTheCommandMovesFilesBothWays(t *testing.T) {
 
 	app.Stop()
 	app = app.WithBucket(folder.URL())
+	app.SQL(`DELETE FROM nodes WHERE NOT has_bucket`) // a node that stops has only two seconds to do that
+	apptest.Until(t, "the new node has reported", func() bool { return app.Count("nodes WHERE has_bucket") == 1 })
 	for _, to := range []string{"s3", "database"} {
 		said := apptest.Run(t, append(move, "--to", to)...)
 		if !strings.Contains(said, "files: 1") || (len(folder.Objects()) == 0) != (to == "database") || !bytes.Equal(app.Download("@ana/coder", id), data) {
