@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -18,10 +19,8 @@ type Send struct {
 	Request any
 	// Result points to a variable for each field of send_result.
 	Result []any
-	// Account is the sender's.
-	Account int64
-	// Alone keeps it out of batches.
-	Alone bool
+	// Vaults are those of its readers. With none, it is sent alone.
+	Vaults []int64
 
 	done chan error
 }
@@ -56,9 +55,9 @@ func (s Scope) Send(ctx context.Context, send *Send) error {
 	}
 	defer s.share.leave()
 	err := errAlone
-	if !send.Alone {
-		// An account keeps to one slot, since two batches would wait for each other at its meter.
-		err = s.db.sendInBatch(s.db.slots[send.Account%int64(len(s.db.slots))], send)
+	if send.Vaults != nil {
+		// A conversation keeps to one slot, so that two batches do not wait for each other's threads.
+		err = s.db.sendInBatch(s.db.slots[slices.Min(send.Vaults)%int64(len(s.db.slots))], send)
 	}
 	if errors.Is(err, errAlone) {
 		err = s.db.runSends(ctx, deadlockRetries, []*Send{send})
@@ -74,16 +73,17 @@ func (d *DB) sendInBatch(s slot, send *Send) error {
 		case err := <-send.done:
 			return err
 		case s.turn <- struct{}{}:
-			d.runBatch(s.takeBatch())
+			d.runBatch(s)
 			<-s.turn
 		case <-time.After(s.patience):
-			d.runBatch(s.takeBatch())
+			d.runBatch(s)
 		}
 	}
 	return <-send.done
 }
 
-func (s slot) takeBatch() (batch []*Send) {
+func (d *DB) runBatch(s slot) {
+	var batch []*Send
 	for range s.fullSize {
 		select {
 		case send := <-s.queue:
@@ -91,10 +91,6 @@ func (s slot) takeBatch() (batch []*Send) {
 		default:
 		}
 	}
-	return batch
-}
-
-func (d *DB) runBatch(batch []*Send) {
 	if batch == nil {
 		return
 	}

@@ -77,8 +77,10 @@ func (r *Relay) Receive(ctx context.Context, arrivals []Arrival) ([]Answer, erro
 	answers := make([]Answer, len(arrivals))
 	var run []*arriving
 	for i := range arrivals {
-		a, err := r.prepare(&arrivals[i], &answers[i])
+		a, err := prepare(&arrivals[i], &answers[i])
 		if err == nil {
+			guessed, _ := r.routes.Get(a.way)
+			a.wrapForCached(a.Author, guessed.vaults)
 			run = append(run, a)
 		} else if answers[i], err = refusedFor(err); err != nil {
 			return nil, err
@@ -95,15 +97,14 @@ func (r *Relay) Receive(ctx context.Context, arrivals []Arrival) ([]Answer, erro
 	return answers, err
 }
 
-func (r *Relay) prepare(a *Arrival, answer *Answer) (*arriving, error) {
+// prepare wraps no key, and without one nothing is stored.
+func prepare(a *Arrival, answer *Answer) (*arriving, error) {
 	d, me := &a.Draft, a.Author
 	if err := d.check(me); err != nil {
 		return nil, err
 	}
-	way := route{me.Party, d.destination()}
-	guessed, _ := r.routes.Get(way)
-	e, err := d.seal(me, guessed)
-	return &arriving{a, e, way, answer}, err
+	e, err := d.envelope(me)
+	return &arriving{a, e, route{me.Party, d.destination()}, answer}, err
 }
 
 func (r *Relay) storeArrivals(ctx context.Context, run []*arriving) error {

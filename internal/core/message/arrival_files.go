@@ -26,7 +26,7 @@ func (r *Relay) AnswerUnread(ctx context.Context, a Arrival, files []ArrivingFil
 		a.Draft.Uploads = append(a.Draft.Uploads, Upload{Name: f.Name})
 		a.FileBytes += f.Size
 	}
-	keyless, err := r.prepare(&a, nil)
+	keyless, err := prepare(&a, nil)
 	if err != nil {
 		answer, err = refusedFor(err)
 		return answer, false, err

@@ -58,6 +58,14 @@ func (e envelope) wrapFor(vault *keyring.Vault) {
 	e.Signatures = append(e.Signatures, e.terms.Signature(vault.SearchKey()))
 }
 
+func (e envelope) wrapForCached(me *caller.Caller, vaults []int64) {
+	for _, id := range vaults {
+		if vault, ok := me.CachedVault(id); ok {
+			e.wrapFor(vault)
+		}
+	}
+}
+
 // rewrap is for the vaults that the database asked for. A project's comes with no key, because the caller holds that one.
 func (e envelope) rewrap(ctx context.Context, me *caller.Caller, needs []caller.WrappedVault) (err error) {
 	e.Vaults, e.WrappedKeys, e.Signatures = nil, nil, nil

@@ -81,6 +81,13 @@ func TestApproachesToStrangersAreLimited(t *testing.T) {
 	a.Send(scout, draftTo(coder))
 }
 
+func TestAMistypedAddressWithASessionIsUnknown(t *testing.T) {
+	a := startTeam(t)
+	if _, err := a.TrySend(coder, draftTo("@ana/codr#api")); err == nil || !strings.Contains(err.Error(), "Nobody has the address @ana/codr") {
+		t.Errorf("got %v", err)
+	}
+}
+
 // The hash is a stored format: a retry after an upgrade must match the one that was kept before it.
 func TestTheHashOfARequestCoversItsFilesBytes(t *testing.T) {
 	a := startTeam(t)

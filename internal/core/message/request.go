@@ -76,8 +76,7 @@ type sendResult struct {
 }
 
 type sendRefusal struct {
-	Code          refusal.Code
-	Message, Next string
+	refusal.Error
 	// About is the address that nobody has.
 	About string
 }

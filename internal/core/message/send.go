@@ -19,7 +19,6 @@ import (
 	"parley/internal/delivery/live"
 	"parley/internal/input/address"
 	"parley/internal/keyring"
-	"parley/internal/refusal"
 )
 
 const (
@@ -77,19 +76,24 @@ func (r *Relay) send(ctx context.Context, me *caller.Caller, d Draft) (Receipt, 
 	defer stored()
 	way := d.route(me)
 	guessed, isKnown := r.routes.Get(way)
-	e, err := d.seal(me, guessed)
+	e, err := d.envelope(me)
 	if err == nil && !isKnown && d.startsRemoteThread() {
 		err = me.DB.Call(ctx, nil, "introduce($1, true)", e.Addresses)
 	}
 	if err != nil {
 		return Receipt{}, err
 	}
+	e.wrapForCached(me, guessed.vaults)
 	credential := credentialIn(d.Subject, d.Body, d.attached)
 	e.HasCredential = credential != ""
 
-	mustBeAlone := !isKnown || guessed.isWide || e.FileIDs != nil || d.question != nil || d.TaskState != "" || d.Task != uuid.Nil
+	mustBeAlone := guessed.isWide || e.FileIDs != nil || d.question != nil || d.TaskState != "" || d.Task != uuid.Nil
 	result, err := e.submit(ctx, me, func(result []any) error {
-		return me.DB.Send(ctx, &db.Send{Request: e.sendRequest, Result: result, Account: me.Account, Alone: mustBeAlone || !slices.Equal(e.Vaults, guessed.vaults)})
+		send := &db.Send{Request: e.sendRequest, Result: result}
+		if !mustBeAlone && slices.Equal(e.Vaults, guessed.vaults) {
+			send.Vaults = e.Vaults
+		}
+		return me.DB.Send(ctx, send)
 	})
 	if err != nil {
 		return Receipt{}, err
@@ -111,8 +115,8 @@ func (d *Draft) route(me *caller.Caller) route {
 	return route{me.Party, d.destination()}
 }
 
-// seal screens and encrypts a checked draft, for the readers that it is expected to have.
-func (d *Draft) seal(me *caller.Caller, guessed guess) (envelope, error) {
+// envelope screens and seals a checked draft.
+func (d *Draft) envelope(me *caller.Caller) (envelope, error) {
 	e, err := seal(d.request(me), keyring.NewKey(), d.Subject, d.Body, d.attached.files)
 	if err != nil {
 		return e, err
@@ -122,26 +126,20 @@ func (d *Draft) seal(me *caller.Caller, guessed guess) (envelope, error) {
 	}
 	safety := screenContent(d.Subject, d.Body, d.attached)
 	e.SafetyScore, e.SafetyFlags = safety.Score, safety.Flags
-	for _, id := range guessed.vaults {
-		if vault, ok := me.CachedVault(id); ok {
-			e.wrapFor(vault)
-		}
-	}
 	return e, nil
 }
 
 // explain adds near spellings of an unknown address, from the names that the sender may know.
 func (r *sendRefusal) explain(ctx context.Context, me *caller.Caller) error {
-	refused := &refusal.Error{Code: r.Code, Message: r.Message, Next: r.Next}
 	if r.About == "" {
-		return refused
+		return &r.Error
 	}
 	known, err := knownAddresses(ctx, me)
 	if err != nil {
 		return err
 	}
-	refused.Message += didYouMean(r.About, known)
-	return refused
+	r.Message += didYouMean(r.About, known)
+	return &r.Error
 }
 
 func knownAddresses(ctx context.Context, me *caller.Caller) ([]string, error) {

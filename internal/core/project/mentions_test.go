@@ -9,6 +9,7 @@ import (
 	"parley/internal/core/contact"
 	"parley/internal/core/message"
 	"parley/internal/core/project"
+	"parley/internal/refusal"
 	"parley/internal/testkit/apptest"
 )
 
@@ -21,6 +22,15 @@ func wantUnreached(t *testing.T, sent message.Receipt, want ...string) {
 			t.Fatalf("unreached: got %v, want %q", got, want[2*i:2*i+2])
 		}
 	}
+}
+
+func TestAReplyInAProjectCannotBeForItsPosterAlone(t *testing.T) {
+	t.Parallel()
+	app := apptest.Start(t, team)
+	sent := post(app, "@ana/coder", "a post")
+	_, err := app.TrySend("@ben", message.Draft{ReplyTo: sent.ID, To: []string{"@ana/coder"}, Body: "just for you"})
+	wantSame(t, "refused as another audience", refusal.Is(err, refusal.Invalid), true)
+	wantSame(t, "threads with recipients", app.Count(`threads WHERE addresses <> '{}' OR parties <> '{}'`), 0)
 }
 
 func TestAllReachesEveryMemberAndSeat(t *testing.T) {

@@ -33,7 +33,7 @@ CREATE TYPE parley_private.destination AS (
 -- What authorize decides.
 CREATE TYPE parley_private.decision AS (
   audience recipient[],
-  addressed bigint[], outcomes text[],        -- with recipients, what the sender is told
+  addressed bigint[], outcomes text[],        -- with recipients, what the sender is told, which may also be queued or held
   joining bigint[], joining_addresses text[], -- whom replies will go to
   inboxes bigint[],   -- the parties that it is delivered to
   reached bigint[],   -- the accounts, or the project, that may read it

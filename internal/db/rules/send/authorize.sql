@@ -5,10 +5,11 @@ CREATE FUNCTION parley_private.authorize(p_requests send_request[], p_destinatio
 DECLARE
   s send_state;
 BEGIN
-  FOR s IN
-    SELECT q.*, me.*, decision.* FROM unnest(p_requests, p_destinations) WITH ORDINALITY q, LATERAL (SELECT (sender).* OFFSET 0) me, LATERAL (
+  FOR s IN -- the columns are in the order of send_state, and a post's decision is left empty
+    SELECT q.*, me.*, decision.* FROM unnest(p_requests, p_destinations) WITH ORDINALITY q
+    CROSS JOIN LATERAL (SELECT (sender).* OFFSET 0) me LEFT JOIN LATERAL (
       SELECT array_agg(ROW(party, account, address, outcome, for_session)::recipient) AS audience, array_agg(party) AS addressed,
-             array_agg(CASE WHEN for_session = 0 THEN 'no_session' WHEN reason = 'elsewhere' THEN 'queued' ELSE outcome END) AS outcomes,
+             array_agg(CASE WHEN for_session = 0 AND party IS NOT NULL THEN 'no_session' WHEN reason = 'elsewhere' THEN 'queued' ELSE outcome END) AS outcomes,
              me.party || array_agg(party) FILTER (WHERE joins) AS joining,
              me.address || array_agg(address) FILTER (WHERE joins) AS joining_addresses,
              array_agg(party) FILTER (WHERE outcome = 'delivered') AS inboxes,
@@ -24,7 +25,7 @@ BEGIN
             FROM unnest(recipients) WITH ORDINALITY a(address, n) LEFT JOIN check_recipient(ROW(me.*)::caller, address, existing, own) c ON true
             WHERE stopped_by IS NULL OFFSET 0) checked,
       LATERAL (SELECT may_get(outcome, request_access) AS may_get_it OFFSET 0) wanted,
-      LATERAL (SELECT may_get_it AND party <> me.party AS joins) other) decision
+      LATERAL (SELECT may_get_it AND party <> me.party AS joins) other) decision ON project_id IS NULL
   LOOP
     IF s.project_id IS NULL THEN
       s.stopped_by := coalesce(s.stopped_by, CASE

@@ -101,10 +101,10 @@ BEGIN
     addresses = CASE WHEN settles THEN joining_addresses ELSE including_all(addresses, joining_addresses) END,
     members = including_all(members, CASE WHEN project_id IS NULL THEN inboxes END),
     -- A person's message or approval starts the count again. The latest 200 turns are enough to find any loop.
-    turn_agents = CASE WHEN by_person THEN '{}' WHEN is_out AND opens_turn(t, party, session) THEN turn_agents[cardinality(turn_agents) - 198:] || party ELSE turn_agents END,
-    turn_sessions = CASE WHEN by_person THEN '{}' WHEN is_out AND opens_turn(t, party, session) THEN turn_sessions[cardinality(turn_agents) - 198:] || session ELSE turn_sessions END
+    turn_agents = CASE WHEN by_person THEN '{}' WHEN opens THEN turn_agents[cardinality(turn_agents) - 198:] || party ELSE turn_agents END,
+    turn_sessions = CASE WHEN by_person THEN '{}' WHEN opens THEN turn_sessions[cardinality(turn_agents) - 198:] || session ELSE turn_sessions END
   FROM (SELECT thread_id, party, session, no_reply, joining, joining_addresses, inboxes,
-               hold_reason IS NULL AS is_out, act = 'approve' OR NOT is_agent AS by_person,
+               hold_reason IS NULL AND opens_turn(existing, party, session) AS opens, act = 'approve' OR NOT is_agent AS by_person,
                -- A held message only proposes whom a thread is for. The first that goes out settles it.
                hold_reason IS NULL AND NOT (existing).parties <@ joining AND is_first_out(thread_id, id) AS settles
         FROM unnest(p_sends) WHERE NOT is_new AND act <> 'accept' OFFSET 0) s

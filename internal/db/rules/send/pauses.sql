@@ -72,9 +72,7 @@ BEGIN
   IF NOT t.paused AND t.stopped_agents = '{}' THEN
     RETURN;
   END IF;
-  IF t.project_id IS NOT NULL THEN
-    PERFORM hold_roster(t.project_id);
-  END IF;
+  PERFORM hold_roster(t.project_id);
   UPDATE threads SET paused = false, stopped_agents = '{}', turn_agents = '{}', turn_sessions = '{}', refused_agents = NULL, refused_sessions = NULL
   WHERE id = t.id;
   PERFORM return_to_inbox(p.last_message_id, r.agent, r.session, 'resumed')

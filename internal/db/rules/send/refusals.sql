@@ -24,7 +24,7 @@ $$;
 CREATE FUNCTION parley_private.send_refusal(p_reason text, s caller, p_audience recipient[], p_for_agent boolean)
 RETURNS json LANGUAGE plpgsql STABLE AS $$
 DECLARE
-  owner text := split_part(s.address, '/', 1);
+  owner text := owner_of(s.address);
   unknown text;
   sessionless text;
   ungranted text;
@@ -35,7 +35,7 @@ BEGIN
   SELECT min(address) FILTER (WHERE outcome = 'unknown'), min(address) FILTER (WHERE for_session = 0),
          string_agg(address, ', ') FILTER (WHERE outcome = 'no_grant'),
          string_agg(DISTINCT owner_of(address), ', ') FILTER (WHERE (SELECT is_blocked FROM stance(s, account))),
-         min(split_part(address, '/', 1)) FILTER (WHERE (SELECT a.deleted_at FROM accounts a WHERE a.id = account) IS NOT NULL)
+         min(owner_of(address)) FILTER (WHERE (SELECT a.deleted_at FROM accounts a WHERE a.id = account) IS NOT NULL)
   INTO unknown, sessionless, ungranted, blocked, deleted FROM unnest(p_audience);
   RETURN CASE p_reason
     WHEN 'wrong_session' THEN refusal('invalid', 'An agent writes from a session, and a person from none.', 'Correct it and try again.')

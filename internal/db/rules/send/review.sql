@@ -4,13 +4,9 @@
 CREATE FUNCTION parley_private.lock_held(me caller, p_message uuid) RETURNS messages LANGUAGE plpgsql AS $$
 DECLARE
   m messages;
-  project bigint;
 BEGIN
-  SELECT project_id INTO project FROM threads
-  WHERE id = (SELECT thread_id FROM messages WHERE id = p_message AND author_account = me.account) FOR NO KEY UPDATE;
-  IF project IS NOT NULL THEN
-    PERFORM hold_roster(project); -- a departure discards held posts
-  END IF;
+  PERFORM hold_roster(( -- a departure discards held posts
+    SELECT project_id FROM threads WHERE id = (SELECT thread_id FROM messages WHERE id = p_message AND author_account = me.account) FOR NO KEY UPDATE));
   SELECT * INTO m FROM messages WHERE id = p_message AND author_account = me.account AND state = 'held';
   IF NOT FOUND THEN
     PERFORM refuse('not_found', 'This message is not waiting for your review.', 'It may have been decided already.');
