@@ -31,7 +31,6 @@ func (r *Relay) AnswerUnread(ctx context.Context, a Arrival, files []ArrivingFil
 		answer, err = refusedFor(err)
 		return answer, false, err
 	}
-	keyless.Vaults, keyless.WrappedKeys, keyless.Signatures = nil, nil, nil // with guessed keys it would be stored, and without its files
 	results, err := callReceive(ctx, []*arriving{keyless})
 	if err != nil {
 		return Answer{}, false, err

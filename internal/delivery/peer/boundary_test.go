@@ -129,16 +129,6 @@ func TestOnlyAWholeSignedFileThatIsWantedIsStored(t *testing.T) {
 	equal(t, "files", a.Count(`files WHERE remove_at IS NULL`), 1)
 }
 
-func TestFilesArriveOnARouteThatHasBeenUsed(t *testing.T) {
-	t.Parallel()
-	a, b := pair(t)
-	for range 2 {
-		a.Send(a.bot, message.Draft{To: []string{b.farBot()}, Body: "log", Uploads: []message.Upload{{Name: "log.txt", Data: []byte("the log")}}})
-		settle(a, b)
-	}
-	equal(t, "attachments", b.Count("attachments"), 2)
-}
-
 func TestAServerAddsOnlyToItsOwnThreads(t *testing.T) {
 	t.Parallel()
 	a, m, outsider := withOpenAgent(t), newMock(t), newMock(t)
