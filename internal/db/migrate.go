@@ -18,7 +18,7 @@ import (
 )
 
 // RulesVersion rises with each change to rules/, so that an older binary cannot put its own back.
-const RulesVersion = 1
+const RulesVersion = 2
 
 //go:embed migrations/*.sql rules
 var files embed.FS

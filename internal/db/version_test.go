@@ -7,8 +7,8 @@ import (
 
 // The rules as they were when RulesVersion was last raised.
 const (
-	recordedVersion = 1
-	recordedDigest  = "33041a2e27142eb3de0e5aac22e44c4debbf608d14564c17f6c1074581935dcb"
+	recordedVersion = 2
+	recordedDigest  = "3a2fac8e6c5ca5cc75953fb6d4dd70978a752b08704de50ec6918989a98f23ae"
 )
 
 func TestChangedRulesHaveAHigherVersion(t *testing.T) {
