@@ -76,11 +76,14 @@ func TestOnASmallDiskBackupsGiveWayThenSendsWhileReadingAndDeletingGoOn(t *testi
 		t.Errorf("%d backups are kept", kept)
 	}
 
-	var refused answer
-	apptest.Until(t, "sends are refused, with one backup left", func() bool {
-		refused = send()
-		return !refused.ok() && len(backups()) == 1
-	})
+	// Filling the disk takes long, so each step of it has the patience to itself.
+	refused := send()
+	for kept := len(backups()); refused.ok() || kept > 1; kept = len(backups()) {
+		apptest.Until(t, "a send is stored, or a backup gives way", func() bool {
+			refused = send()
+			return refused.ok() || len(backups()) < max(kept, 2)
+		})
+	}
 	if refused.status != http.StatusServiceUnavailable || !strings.Contains(refused.Get("error.message").Str, "disk is full") {
 		t.Fatalf("the refusal is %d: %s", refused.status, refused.Raw)
 	}

@@ -162,6 +162,7 @@ func TestWaitAndInboxFollowASessionThatTheModelNamed(t *testing.T) {
 	if listed := api.run("inbox", "--limit", "1"); strings.Contains(listed, "cents") {
 		t.Errorf("one message was asked for: %s", listed)
 	}
+	mustHold(t, api.run("inbox", "--limit", "1", "--json"), `"more":true`)
 	if listed := api.run("inbox", "--mark-read"); strings.Count(listed, "For any") != 1 || !strings.Contains(listed, "Yes to cents") {
 		t.Errorf("the inbox is %s", listed)
 	}

@@ -89,11 +89,15 @@ func (c *Client) AddOtherNames(ctx context.Context, page *Page, thread string, l
 			return err
 		}
 		page.given = append(theirs.given, page.given...) // the last has the cursor
+		page.More = page.More || theirs.More
 		for _, m := range theirs.Messages {
-			if (limit == 0 || len(page.Messages) < limit) && !page.has(m.ID) {
+			if !page.has(m.ID) {
 				page.Messages = append(page.Messages, m)
 			}
 		}
+	}
+	if limit > 0 && len(page.Messages) > limit {
+		page.Messages, page.More = page.Messages[:limit], true
 	}
 	return err
 }
